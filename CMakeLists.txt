@@ -1,0 +1,83 @@
+cmake_minimum_required(VERSION 3.16)
+file(STRINGS include/whorl.h version_line REGEX "define WHORL_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(Whorl VERSION ${version} LANGUAGES C DESCRIPTION "A compiler for fast transforms")
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
+option(WHORL_TESTS "Build the tests and benchmarks, if cmocka and Zydis are present" ${is_top_level})
+option(WHORL_WERROR "Treat warnings as errors" OFF)
+if(is_top_level AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  set(CMAKE_C_FLAGS_RELEASE "-O2" CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")
+include(GNUInstallDirs)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+find_library(ZYDIS_LIBRARY Zydis)
+
+# The interpreter must round each operation, as the emitted code does: hence no contraction.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-unused-parameter
+                    -Wno-missing-field-initializers -Wstrict-prototypes -ffp-contract=off -fno-plt
+                    -fno-semantic-interposition $<$<BOOL:${WHORL_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+
+# The core. The tool and the tests link its objects, and so can use what the libraries hide.
+set(core_patterns base machine formula rules kernel loops emit run search plan)
+list(TRANSFORM core_patterns REPLACE ".+" "src/\\0/*.c")
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${core_patterns})
+add_library(whorl_core OBJECT ${core_sources})
+target_include_directories(whorl_core PUBLIC include src)
+target_link_libraries(whorl_core PUBLIC Threads::Threads m)
+
+add_library(whorl SHARED $<TARGET_OBJECTS:whorl_core>)
+set_target_properties(whorl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_link_libraries(whorl PRIVATE Threads::Threads m)
+
+# One object with its internal names made local, so that they cannot clash with a program's.
+add_custom_command(OUTPUT whorl.o
+  COMMAND ${CMAKE_LINKER} -r -o whorl.o $<TARGET_OBJECTS:whorl_core>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden whorl.o
+  DEPENDS whorl_core $<TARGET_OBJECTS:whorl_core> COMMAND_EXPAND_LISTS VERBATIM)
+add_library(whorl_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/whorl.o)
+set_target_properties(whorl_static PROPERTIES OUTPUT_NAME whorl LINKER_LANGUAGE C)
+target_link_libraries(whorl_static INTERFACE Threads::Threads m)
+
+foreach(library whorl whorl_static)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  add_library(Whorl::${library} ALIAS ${library})
+endforeach()
+
+foreach(name fftw3 fftw3f)
+  add_library(whorl_${name} SHARED src/fftw/fftw.c)
+  target_link_libraries(whorl_${name} PRIVATE whorl)
+  set_target_properties(whorl_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 3 INSTALL_RPATH "$ORIGIN/.."
+                                                 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/whorl-fftw)
+endforeach()
+target_compile_definitions(whorl_fftw3f PRIVATE WHORL_FFTW_SINGLE)
+
+file(GLOB tool_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(whorl_tool ${tool_sources})
+set_target_properties(whorl_tool PROPERTIES OUTPUT_NAME whorl)
+target_link_libraries(whorl_tool PRIVATE whorl_core)
+if(ZYDIS_LIBRARY)
+  target_compile_definitions(whorl_tool PRIVATE WHORL_HAVE_ZYDIS)
+  target_link_libraries(whorl_tool PRIVATE ${ZYDIS_LIBRARY})
+endif()
+
+include(cmake/install.cmake)
+
+if(WHORL_TESTS)
+  add_subdirectory(bench)
+  find_library(CMOCKA_LIBRARY cmocka)
+  if(CMOCKA_LIBRARY AND ZYDIS_LIBRARY)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()

@@ -1,0 +1,14 @@
+/* A growing, always terminated string in the arena. It may also hold machine code. */
+#pragma once
+
+#include "base/context.h"
+
+typedef struct {
+    Context *context;
+    char *bytes;
+    size_t length, capacity;
+} Text;
+
+Text text_create(Context *context);
+void text_append(Text *text, const void *bytes, size_t count);
+void text_print(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,78 @@
+#include "emit/interpreter/bytecode.h"
+
+#include "base/integers.h"
+
+#include <string.h>
+
+typedef struct {
+    Context *context;
+    LIST(Step) steps;
+    LIST(int64_t) trips; /* of the enclosing loops, whose counters are the first registers */
+    int registers;
+} Assembler;
+
+static void assemble_block(Assembler *a, const Block *block) {
+    int *last_use = NEW(a->context, int, block->ops.count), *held_in = NEW(a->context, int, block->ops.count);
+    for (int i = 0; i < block->ops.count; i++)
+        for (int k = 0; k < MAX_OPERANDS; k++)
+            if (block->ops.items[i].operand[k] != NONE) last_use[block->ops.items[i].operand[k]] = i;
+    LIST(int) spare = {0};
+    int fresh = a->trips.count;
+    for (int i = 0; i < block->ops.count; i++) {
+        Step step = {STEP_OPERATE, .real_bytes = block->real_bytes, .lanes = block->lanes, .op = block->ops.items[i]};
+        if (step.op.opcode != OP_STORE) step.target = held_in[i] = spare.count ? spare.items[--spare.count] : fresh++;
+        if (step.op.opcode == OP_CONSTANT) {
+            memcpy(step.constant, step.op.constant, (size_t)block->lanes * sizeof(double));
+            step.op.constant = NULL;
+        }
+        for (int k = 0; k < MAX_OPERANDS; k++) {
+            int operand = step.op.operand[k];
+            if (operand == NONE) continue;
+            step.op.operand[k] = held_in[operand];
+            if (last_use[operand] == i) PUSH(a->context, spare, held_in[operand]);
+            if (last_use[operand] == i) last_use[operand] = NONE;
+        }
+        PUSH(a->context, a->steps, step);
+    }
+    a->registers = (int)max64(a->registers, fresh);
+}
+
+static void assemble_kernel(Assembler *a, const Kernel *kernel) {
+    for (int s = 0; s < kernel->stream_count; s++) {
+        const Stream *stream = &kernel->streams[s];
+        PUSH(a->context, a->steps, (Step){STEP_AIM, .stream = s, .memory = stream->memory, .offset = stream->offset});
+        for (int d = 0; d < a->trips.count; d++)
+            PUSH(a->context, a->steps,
+                 (Step){STEP_ADVANCE, d, .trips = a->trips.items[d], .stream = s, .motion = stream->motion[d]});
+    }
+    assemble_block(a, &kernel->block);
+}
+
+static void assemble_nodes(Assembler *a, const Node *node) {
+    for (; node; node = node->next) {
+        if (node->kind == NODE_KERNEL) {
+            assemble_kernel(a, node->kernel);
+            continue;
+        }
+        int counter = a->trips.count;
+        a->registers = (int)max64(a->registers, counter + 1);
+        PUSH(a->context, a->steps, (Step){.kind = STEP_BEGIN_LOOP, .target = counter});
+        int body = a->steps.count;
+        PUSH(a->context, a->trips, node->loop.trips);
+        assemble_nodes(a, node->loop.body);
+        a->trips.count--;
+        PUSH(a->context, a->steps, (Step){STEP_END_LOOP, counter, .trips = node->loop.trips, .body = body});
+    }
+}
+
+Code emit_for_interpreter(Context *context, const Program *program) {
+    Assembler a = {.context = context};
+    assemble_nodes(&a, program->first);
+    Code code = {interpret, text_create(context), text_create(context), a.registers * (int64_t)sizeof(Register)};
+    size_t step_bytes = (size_t)a.steps.count * sizeof(Step);
+    static const char padding[MAX_VECTOR_BYTES];
+    text_append(&code.pool, padding, -(step_bytes + sizeof(Trailer)) % MAX_VECTOR_BYTES);
+    if (step_bytes) text_append(&code.pool, a.steps.items, step_bytes);
+    text_append(&code.pool, &(Trailer){a.steps.count}, sizeof(Trailer));
+    return code;
+}

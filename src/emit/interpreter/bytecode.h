@@ -1,0 +1,38 @@
+/* A program as a flat array of steps. The interpreter rounds as the hardware does, so it gives the emitters' bits. */
+#pragma once
+
+#include "emit/emit.h"
+
+typedef enum { STEP_BEGIN_LOOP, STEP_END_LOOP, STEP_AIM, STEP_ADVANCE, STEP_OPERATE } StepKind;
+
+/* The frame is an array of these, growing downwards. An f32 is kept in a double. */
+typedef union {
+    double lane[MAX_LANES];
+    int64_t trip;
+} Register;
+
+typedef struct {
+    StepKind kind;
+    int target; /* the register of the result, or of the loop's counter */
+    union {
+        struct {
+            int64_t trips, body; /* body is the index of the loop's first step */
+            int stream;
+            Memory memory;
+            int64_t offset;
+            Motion motion;
+        };
+        struct {
+            int real_bytes, lanes;
+            Op op; /* with registers for operands */
+            double constant[MAX_LANES];
+        };
+    };
+} Step;
+
+/* The pool ends with the steps and then this. */
+typedef struct {
+    int64_t step_count;
+} Trailer;
+
+Entry interpret;

@@ -1,0 +1,113 @@
+#include "emit/interpreter/bytecode.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    char *streams[MAX_STREAMS];
+    Register *frame_end;
+} State;
+
+static Register *register_at(const State *state, int index) { return state->frame_end - 1 - index; }
+
+static const double *operand(const State *state, const Step *step, int k) {
+    return step->op.operand[k] == NONE ? NULL : register_at(state, step->op.operand[k])->lane;
+}
+
+static char *address_of(const State *state, const Access *access) {
+    int64_t index = 0;
+    if (access->index_stream != NONE)
+        memcpy(&index, state->streams[access->index_stream] + access->index_offset, sizeof index);
+    return state->streams[access->stream] + (access->offset + index);
+}
+
+static void load(const State *state, const Step *step, double *result) {
+    const Access *access = &step->op.access;
+    const void *from = address_of(state, access);
+    const double *mask = operand(state, step, 0);
+    for (int i = 0; i < step->lanes; i++) {
+        int at = access->broadcast ? 0 : i;
+        if (i >= access->lanes || (mask && mask[i] == 0))
+            result[i] = 0;
+        else
+            result[i] = step->real_bytes == sizeof(float) ? ((const float *)from)[at] : ((const double *)from)[at];
+    }
+}
+
+static void store(const State *state, const Step *step) {
+    void *to = address_of(state, &step->op.access);
+    const double *mask = operand(state, step, 0), *value = operand(state, step, 1);
+    for (int i = 0; i < step->op.access.lanes; i++) {
+        if (mask && mask[i] == 0) continue;
+        if (step->real_bytes == sizeof(float))
+            ((float *)to)[i] = (float)value[i];
+        else
+            ((double *)to)[i] = value[i];
+    }
+}
+
+static void shuffle(const State *state, const Step *step, double *result) {
+    const double *first = operand(state, step, 0), *second = operand(state, step, 1);
+    for (int i = 0; i < step->lanes; i++) {
+        int lane = step->op.pattern[i];
+        result[i] = lane == NONE ? 0 : lane < step->lanes ? first[lane] : second[lane - step->lanes];
+    }
+}
+
+static void fuse(const State *state, const Step *step, double *result) {
+    const double *a = operand(state, step, 0), *b = operand(state, step, 1), *c = operand(state, step, 2);
+    Opcode opcode = step->op.opcode;
+    for (int i = 0; i < step->lanes; i++) {
+        double x = opcode == OP_FNMA ? -a[i] : a[i], z = opcode == (i % 2 ? OP_FMSUBADD : OP_FMADDSUB) ? -c[i] : c[i];
+        result[i] = step->real_bytes == sizeof(float) ? fmaf((float)x, (float)b[i], (float)z) : fma(x, b[i], z);
+    }
+}
+
+/* A double is wide enough that rounding twice gives the same f32. */
+static void combine(const State *state, const Step *step, double *result) {
+    const double *a = operand(state, step, 0), *b = operand(state, step, 1);
+    Opcode opcode = step->op.opcode;
+    for (int i = 0; i < step->lanes; i++) {
+        double exact = opcode == OP_ADD ? a[i] + b[i] : opcode == OP_SUB ? a[i] - b[i] : a[i] * b[i];
+        result[i] = step->real_bytes == sizeof(float) ? (float)exact : exact;
+    }
+}
+
+static void operate(const State *state, const Step *step) {
+    double *result = register_at(state, step->target)->lane;
+    switch (step->op.opcode) {
+    case OP_CONSTANT: memcpy(result, step->constant, sizeof step->constant); break;
+    case OP_LOAD: load(state, step, result); break;
+    case OP_STORE: store(state, step); break;
+    case OP_SHUFFLE: shuffle(state, step, result); break;
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL: combine(state, step, result); break;
+    case OP_FMA:
+    case OP_FNMA:
+    case OP_FMADDSUB:
+    case OP_FMSUBADD: fuse(state, step, result); break;
+    case OP_COUNT: break;
+    }
+}
+
+void interpret(const void *in, void *out, void *scratch, const void *tables) {
+    const Trailer *trailer = (const Trailer *)tables - 1;
+    const Step *steps = (const Step *)(const void *)trailer - trailer->step_count;
+    char *const bases[MEMORY_COUNT] = {(char *)in, out, scratch, (char *)tables};
+    State state = {.frame_end = scratch};
+    for (int64_t next = 0; next < trailer->step_count;) {
+        const Step *step = &steps[next++];
+        int64_t *trip = &register_at(&state, step->target)->trip;
+        switch (step->kind) {
+        case STEP_BEGIN_LOOP: *trip = 0; break;
+        case STEP_END_LOOP: next = ++*trip < step->trips ? step->body : next; break;
+        case STEP_AIM: state.streams[step->stream] = bases[step->memory] + step->offset; break;
+        case STEP_ADVANCE:
+            state.streams[step->stream] +=
+                *trip * step->motion.step - (*trip == step->trips - 1 ? step->motion.back : 0);
+            break;
+        case STEP_OPERATE: operate(&state, step); break;
+        }
+    }
+}

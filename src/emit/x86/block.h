@@ -1,0 +1,26 @@
+/* One block as machine code: registers are allocated as the instructions are written. RAX is the only temporary. */
+#pragma once
+
+#include "emit/x86/select.h"
+
+/* The arguments of an Entry, in the System V convention. */
+#define SCRATCH_BASE RDX
+#define TABLES_BASE RCX
+
+typedef struct {
+    Text code;
+    Pool pool;
+    bool evex;
+    int64_t reserved_frame_bytes, frame_bytes; /* spill slots lie below the reserved part */
+} Emitter;
+
+/* Where a stream points. */
+typedef struct {
+    Gpr reg;
+    int64_t offset;
+} Pointer;
+
+void x86_emit_block(Emitter *emitter, const Block *block, const Pointer *streams);
+
+/* May use RAX. */
+Operand x86_address(Text *code, Gpr base, int64_t offset);

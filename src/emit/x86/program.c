@@ -1,0 +1,131 @@
+/* A program as one function. A loop around a single kernel steps its pointers in registers; every other loop counts in
+ * the frame, and the pointers are worked out from the counters. */
+#include "emit/emit.h"
+
+#include "base/integers.h"
+#include "emit/x86/block.h"
+
+#define TRIP_COUNTER R8
+
+static const Gpr bases[MEMORY_COUNT] = {RDI, RSI, SCRATCH_BASE, TABLES_BASE};
+static const Gpr stream_registers[MAX_STREAMS] = {R9, R10, R11, RBX, RBP, R12, R13, R14};
+enum { CALLER_SAVED_STREAM_REGISTERS = 3 };
+
+typedef struct {
+    Emitter emitter;
+    LIST(int64_t) trips; /* of the loops that count in the frame */
+    int stream_registers_used;
+} Function;
+
+static Operand counter_of(int depth) { return at_address(SCRATCH_BASE, -(depth + 1) * (int32_t)sizeof(int64_t)); }
+
+static void with_constant(Text *code, IntegerOperation operation, Gpr reg, int64_t value) {
+    if (value >= INT32_MIN && value <= INT32_MAX) {
+        if (value != 0 || operation != INTEGER_ADD)
+            encode_immediate(code, operation, in_register((int)reg), (int32_t)value);
+        return;
+    }
+    encode_constant(code, RAX, value);
+    encode_integer(code, operation, reg, in_register(RAX));
+}
+
+static void aim(Function *f, const Stream *stream, Gpr reg) {
+    Text *code = &f->emitter.code;
+    encode_integer(code, INTEGER_LEA, reg, x86_address(code, bases[stream->memory], stream->offset));
+    for (int d = 0; d < f->trips.count; d++) {
+        Motion motion = stream->motion[d];
+        if (motion.step == 0) continue;
+        encode_constant(code, RAX, motion.step);
+        encode_integer(code, INTEGER_IMUL, RAX, counter_of(d));
+        encode_integer(code, INTEGER_ADD, reg, in_register(RAX));
+        if (motion.back == 0) continue;
+        encode_constant(code, RAX, f->trips.items[d] - 1);
+        encode_integer(code, INTEGER_CMP, RAX, counter_of(d));
+        size_t not_last = encode_jump(code, IF_NOT_EQUAL, 0);
+        with_constant(code, INTEGER_ADD, reg, -motion.back);
+        retarget_jump(code, not_last, code->length);
+    }
+}
+
+static void close_own_loop(Function *f, const Kernel *kernel, const Pointer *pointers, size_t top) {
+    Text *code = &f->emitter.code;
+    int depth = f->trips.count;
+    bool overlaps = false;
+    for (int s = 0; s < kernel->stream_count; s++) {
+        with_constant(code, INTEGER_ADD, pointers[s].reg, kernel->streams[s].motion[depth].step);
+        overlaps |= kernel->streams[s].motion[depth].back != 0;
+    }
+    with_constant(code, INTEGER_ADD, TRIP_COUNTER, -1);
+    if (overlaps) with_constant(code, INTEGER_CMP, TRIP_COUNTER, 1);
+    encode_jump(code, IF_GREATER, top);
+    if (!overlaps) return;
+    size_t done = encode_jump(code, IF_LESS, 0);
+    for (int s = 0; s < kernel->stream_count; s++)
+        with_constant(code, INTEGER_ADD, pointers[s].reg, -kernel->streams[s].motion[depth].back);
+    encode_jump(code, ALWAYS_JUMP, top);
+    retarget_jump(code, done, code->length);
+}
+
+/* trips is that of the kernel's own loop, or 1 if it has none. */
+static void emit_kernel(Function *f, const Kernel *kernel, int64_t trips) {
+    Pointer pointers[MAX_STREAMS];
+    for (int s = 0, used = 0; s < kernel->stream_count; s++) {
+        const Stream *stream = &kernel->streams[s];
+        pointers[s] = (Pointer){bases[stream->memory], stream->offset};
+        if (f->trips.count == 0 && trips == 1) continue;
+        pointers[s] = (Pointer){stream_registers[used++], 0};
+        f->stream_registers_used = (int)max64(f->stream_registers_used, used);
+        aim(f, stream, pointers[s].reg);
+    }
+    if (trips > 1) encode_constant(&f->emitter.code, TRIP_COUNTER, trips);
+    size_t top = f->emitter.code.length;
+    f->emitter.reserved_frame_bytes = round_up(f->trips.count * (int64_t)sizeof(int64_t), MAX_VECTOR_BYTES);
+    f->emitter.frame_bytes = max64(f->emitter.frame_bytes, f->emitter.reserved_frame_bytes);
+    x86_emit_block(&f->emitter, &kernel->block, pointers);
+    if (trips > 1) close_own_loop(f, kernel, pointers, top);
+}
+
+static void emit_nodes(Function *f, const Node *node);
+
+static void emit_loop(Function *f, int64_t trips, const Node *body) {
+    Text *code = &f->emitter.code;
+    Operand counter = counter_of(f->trips.count);
+    encode_constant(code, TRIP_COUNTER, 0);
+    size_t top = code->length;
+    encode_integer(code, INTEGER_STORE, TRIP_COUNTER, counter);
+    PUSH(code->context, f->trips, trips);
+    emit_nodes(f, body);
+    f->trips.count--;
+    encode_integer(code, INTEGER_MOV, TRIP_COUNTER, counter);
+    with_constant(code, INTEGER_ADD, TRIP_COUNTER, 1);
+    with_constant(code, INTEGER_CMP, TRIP_COUNTER, trips);
+    encode_jump(code, IF_LESS, top);
+}
+
+static void emit_nodes(Function *f, const Node *node) {
+    for (; node; node = node->next) {
+        const Node *body = node->kind == NODE_LOOP ? node->loop.body : NULL;
+        if (node->kind == NODE_KERNEL)
+            emit_kernel(f, node->kernel, 1);
+        else if (body && body->kind == NODE_KERNEL && !body->next)
+            emit_kernel(f, body->kernel, node->loop.trips);
+        else if (body)
+            emit_loop(f, node->loop.trips, body);
+    }
+}
+
+Code emit_x86(Context *context, Isa isa, const Program *program) {
+    Function f = {.emitter = {.code = text_create(context), .evex = isa == ISA_AVX512}};
+    emit_nodes(&f, program->first);
+
+    Code code = {NULL, text_create(context), text_create(context), f.emitter.frame_bytes};
+    for (int r = CALLER_SAVED_STREAM_REGISTERS; r < f.stream_registers_used; r++)
+        encode_push(&code.instructions, stream_registers[r]);
+    text_append(&code.instructions, f.emitter.code.bytes, f.emitter.code.length);
+    for (int r = f.stream_registers_used - 1; r >= CALLER_SAVED_STREAM_REGISTERS; r--)
+        encode_pop(&code.instructions, stream_registers[r]);
+    encode_return(&code.instructions);
+    for (int i = f.emitter.pool.entries.count - 1; i >= 0; i--)
+        text_append(&code.pool, &f.emitter.pool.entries.items[i], sizeof(Words));
+    return code;
+}

@@ -1,0 +1,83 @@
+#include "emit/x86/select.h"
+
+#include <string.h>
+
+int select_instruction(Selector *s, Instruction instruction) {
+    PUSH(s->context, s->instructions, instruction);
+    return s->instructions.count - 1;
+}
+
+static int pool_index(Context *context, Pool *pool, const Words *words) {
+    void **place = map_place(context, &pool->known, hash_bytes(0, words, sizeof *words));
+    const int *known = *place;
+    if (known && memcmp(&pool->entries.items[*known], words, sizeof *words) == 0) return *known;
+    *place = COPY(context, int, &pool->entries.count, 1);
+    PUSH(context, pool->entries, *words);
+    return pool->entries.count - 1;
+}
+
+int select_constant(Selector *s, const Words *words) {
+    int index = pool_index(s->context, s->pool, words);
+    void **place = map_place(s->context, &s->constants, (uint64_t)index);
+    if (!*place) {
+        int value =
+            select_instruction(s, (Instruction){SHAPE_CONSTANT, .source = {NONE, NONE, NONE}, .immediate = index});
+        *place = COPY(s->context, int, &value, 1);
+    }
+    return *(const int *)*place;
+}
+
+static Words constant_words(const Block *block, const double *lanes) {
+    Words words = {0};
+    if (block->real_bytes == sizeof(double))
+        memcpy(words.word, lanes, (size_t)block_vector_bytes(block));
+    else
+        for (int i = 0; i < block->lanes; i++) memcpy(&words.word[i], &(float){(float)lanes[i]}, sizeof(float));
+    return words;
+}
+
+static Words pattern_words(const Block *block, const int *pattern) {
+    Words words = {0};
+    int per_lane = block->real_bytes / 4;
+    for (int i = 0; i < block->lanes * per_lane; i++)
+        words.word[i] = pattern[i / per_lane] == NONE ? NONE : pattern[i / per_lane] * per_lane + i % per_lane;
+    return words;
+}
+
+static bool is_resident(const Block *block, const Op *load) {
+    const Access *access = &load->access;
+    bool plain = access->lanes == block->lanes && access->index_stream == NONE && load->operand[0] == NONE;
+    return plain && (access->stream >= STREAM_TABLE || !block->in_place);
+}
+
+static int select_op(Selector *s, const Block *block, const Op *op, const int *selected) {
+    static const struct {
+        Shape shape;
+        Mnemonic mnemonic;
+    } forms[OP_COUNT] = {
+        [OP_LOAD] = {SHAPE_LOAD, VMOVUPS_LOAD},      [OP_STORE] = {SHAPE_STORE, VMOVUPS_STORE},
+        [OP_ADD] = {SHAPE_COMMUTATIVE, VADD},        [OP_SUB] = {SHAPE_BINARY, VSUB},
+        [OP_MUL] = {SHAPE_COMMUTATIVE, VMUL},        [OP_FMA] = {SHAPE_FUSED, VFMADD132},
+        [OP_FNMA] = {SHAPE_FUSED, VFNMADD132},       [OP_FMADDSUB] = {SHAPE_FUSED, VFMADDSUB132},
+        [OP_FMSUBADD] = {SHAPE_FUSED, VFMSUBADD132},
+    };
+    Instruction instruction = {.shape = forms[op->opcode].shape, .mnemonic = forms[op->opcode].mnemonic};
+    for (int k = 0; k < MAX_OPERANDS; k++)
+        instruction.source[k] = op->operand[k] == NONE ? NONE : selected[op->operand[k]];
+    if (op->opcode == OP_CONSTANT) {
+        Words words = constant_words(block, op->constant);
+        return select_constant(s, &words);
+    }
+    if (op->opcode == OP_SHUFFLE) {
+        Words pattern = pattern_words(block, op->pattern);
+        return select_shuffle(s, instruction.source[0], instruction.source[1], &pattern);
+    }
+    if (op->opcode == OP_LOAD || op->opcode == OP_STORE) instruction.access = &op->access;
+    if (op->opcode == OP_LOAD && is_resident(block, op)) instruction.shape = SHAPE_RESIDENT;
+    return select_instruction(s, instruction);
+}
+
+void select_block(Selector *s, const Block *block) {
+    int *selected = NEW(s->context, int, block->ops.count);
+    for (int i = 0; i < block->ops.count; i++) selected[i] = select_op(s, block, &block->ops.items[i], selected);
+}

@@ -1,0 +1,131 @@
+#include "formula/evaluate.h"
+
+#include "base/integers.h"
+#include "formula/diagonal.h"
+#include "formula/selection.h"
+
+#include <string.h>
+
+/* Element i of vector (o, k) is at[o·pitch + i·inner + k]. Working on all vectors at once visits each term once. */
+typedef struct {
+    Complex *at;
+    int64_t pitch;
+} Vectors;
+
+typedef struct {
+    Context *context;
+    int64_t outer, inner;
+} Sweep;
+
+static void apply(Sweep s, const Term *term, Vectors x, Vectors y);
+
+static Complex *row(Sweep s, Vectors v, int64_t o, int64_t i) { return v.at + o * v.pitch + i * s.inner; }
+
+static Vectors new_vectors(Sweep s, int64_t length) {
+    int64_t pitch = checked_product(s.context, length, s.inner);
+    return (Vectors){NEW(s.context, Complex, checked_product(s.context, s.outer, pitch)), pitch};
+}
+
+static void apply_selection(Sweep s, const Term *term, Vectors x, Vectors y) {
+    const int64_t *sources = selection_sources(s.context, term);
+    for (int64_t o = 0; o < s.outer; o++)
+        for (int64_t i = 0; i < term->rows; i++)
+            for (int64_t k = 0; k < s.inner; k++)
+                row(s, y, o, i)[k] = sources[i] == NO_SOURCE ? (Complex){0, 0} : row(s, x, o, sources[i])[k];
+}
+
+static void apply_diagonal(Sweep s, const Term *term, Vectors x, Vectors y) {
+    Diagonal entries = diagonal_open(s.context, term, NULL);
+    for (int64_t i = 0; i < term->rows; i++) {
+        Complex factor = diagonal_at(&entries, i);
+        for (int64_t o = 0; o < s.outer; o++)
+            for (int64_t k = 0; k < s.inner; k++) row(s, y, o, i)[k] = complex_product(factor, row(s, x, o, i)[k]);
+    }
+}
+
+/* Entry (i, j) of a transform is entries[i·j mod n], and of a literal matrix entries[i·n + j]. */
+static void apply_dense(Sweep s, const Term *term, Vectors x, Vectors y) {
+    int64_t n = term->columns, count = is_transform(term) ? n : term->count;
+    Complex *entries = NEW(s.context, Complex, count);
+    for (int64_t i = 0; i < count; i++)
+        entries[i] = is_transform(term) ? root_of_unity(term->kind == TERM_DFT ? n : -n, i) : term->numbers[i].value;
+    for (int64_t o = 0; o < s.outer; o++) {
+        for (int64_t i = 0; i < term->rows; i++) {
+            int64_t first = is_transform(term) ? 0 : i * n, step = is_transform(term) ? i : 1;
+            for (int64_t k = 0; k < s.inner; k++) {
+                Complex sum = {0, 0};
+                for (int64_t j = 0, e = first; j < n; j++, e += e + step < count ? step : step - count)
+                    sum = complex_sum(sum, complex_product(entries[e], row(s, x, o, j)[k]));
+                row(s, y, o, i)[k] = sum;
+            }
+        }
+    }
+}
+
+static void apply_product(Sweep s, const Term *term, Vectors x, Vectors y) {
+    int64_t longest = 0;
+    for (int64_t f = 1; f < term->count; f++) longest = max64(longest, term->child[f]->rows);
+    Vectors spare[2] = {new_vectors(s, longest), new_vectors(s, term->count > 2 ? longest : 0)};
+    for (int64_t f = term->count - 1; f >= 0; f--) {
+        Vectors result = f == 0 ? y : (Vectors){spare[(f - 1) % 2].at, term->child[f]->rows * s.inner};
+        apply(s, term->child[f], x, result);
+        x = result;
+    }
+}
+
+/* I(count) ⊗ term */
+static void apply_repeated(Sweep s, int64_t count, const Term *term, Vectors x, Vectors y) {
+    int64_t x_pitch = term->columns * s.inner, y_pitch = term->rows * s.inner;
+    if (x.pitch == count * x_pitch && y.pitch == count * y_pitch) {
+        apply((Sweep){s.context, s.outer * count, s.inner}, term, (Vectors){x.at, x_pitch}, (Vectors){y.at, y_pitch});
+        return;
+    }
+    for (int64_t c = 0; c < count; c++)
+        apply(s, term, (Vectors){x.at + c * x_pitch, x.pitch}, (Vectors){y.at + c * y_pitch, y.pitch});
+}
+
+static void apply_kronecker(Sweep s, const Term *left, const Term *right, Vectors x, Vectors y) {
+    if (!is_repetition(right)) {
+        Vectors middle =
+            is_repetition(left) ? y : new_vectors(s, checked_product(s.context, left->columns, right->rows));
+        apply_repeated(s, left->columns, right, x, middle);
+        if (is_repetition(left)) return;
+        x = middle;
+    }
+    apply((Sweep){s.context, s.outer, s.inner * right->rows}, left, x, y);
+}
+
+static void apply_direct_sum(Sweep s, const Term *term, Vectors x, Vectors y) {
+    for (int64_t p = 0; p < term->count; p++) {
+        apply(s, term->child[p], x, y);
+        x.at += term->child[p]->columns * s.inner;
+        y.at += term->child[p]->rows * s.inner;
+    }
+}
+
+static void apply(Sweep s, const Term *term, Vectors x, Vectors y) {
+    ArenaMark mark = s.context->arena;
+    switch (term->kind) {
+    case TERM_PRODUCT: apply_product(s, term, x, y); break;
+    case TERM_KRONECKER: apply_kronecker(s, term->child[0], term->child[1], x, y); break;
+    case TERM_DIRECT_SUM: apply_direct_sum(s, term, x, y); break;
+    case TERM_COMPACT:
+    case TERM_KERNEL:
+    case TERM_VEC: apply(s, term->child[0], x, y); break;
+    default:
+        if (term_is(term, IS_SELECTION))
+            apply_selection(s, term, x, y);
+        else if (term_is(term, IS_DIAGONAL))
+            apply_diagonal(s, term, x, y);
+        else
+            apply_dense(s, term, x, y);
+    }
+    arena_release(s.context, mark);
+}
+
+Complex *evaluate(Context *context, const Term *term, const Complex *x, int64_t count) {
+    Sweep sweep = {context, 1, count};
+    Vectors y = new_vectors(sweep, term->rows);
+    apply(sweep, term, (Vectors){(Complex *)x, term->columns * count}, y);
+    return y.at;
+}

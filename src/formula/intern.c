@@ -1,0 +1,63 @@
+/* Hash-consing, and the limits on a formula's depth and size. */
+#include "formula/term.h"
+
+#include "base/integers.h"
+
+#include <string.h>
+
+static bool has_numbers(const Term *term) { return term->kind == TERM_DIAGONAL || term->kind == TERM_MATRIX; }
+
+static size_t item_bytes(const Term *term) {
+    return has_numbers(term) ? sizeof(Number) : has_children(term) ? sizeof(Term *) : sizeof(int64_t);
+}
+
+static uint64_t hash_of(const Term *term) {
+    uint64_t hash = hash_bytes(hash_mix(term->kind, (uint64_t)term->rows), term->param, sizeof term->param);
+    if (!has_numbers(term)) return hash_bytes(hash, term->indices, (size_t)term->count * item_bytes(term));
+    for (int64_t i = 0; i < term->count; i++) hash = hash_mix(hash, number_hash(&term->numbers[i]));
+    return hash;
+}
+
+static bool same(const Term *a, const Term *b) {
+    if (a->kind != b->kind || a->rows != b->rows || a->count != b->count) return false;
+    if (memcmp(a->param, b->param, sizeof a->param) != 0) return false;
+    if (!has_numbers(a)) return a->count == 0 || memcmp(a->indices, b->indices, (size_t)a->count * item_bytes(a)) == 0;
+    for (int64_t i = 0; i < a->count; i++)
+        if (!number_equal(&a->numbers[i], &b->numbers[i])) return false;
+    return true;
+}
+
+static void summarise_children(Terms *t, Term *term) {
+    term->leaves = 0;
+    for (int64_t i = 0; i < term->count; i++) {
+        const Term *child = term->child[i];
+        term->depth = (int)max64(term->depth, child->depth + 1);
+        term->leaves += child->leaves;
+        if (term->leaves > MAX_TERM_LEAVES)
+            context_fail(t->context, WHORL_TOO_LARGE, "the formula has more than %d terms when written out",
+                         MAX_TERM_LEAVES);
+        if (term->kind == TERM_TABLE) continue; /* its child runs while planning, not with the data */
+        term->lanes = (int)max64(term->lanes, child->lanes);
+        term->widest = max64(term->widest, child->widest);
+    }
+    if (term->kind == TERM_KRONECKER)
+        term->widest = checked_product(t->context, term->child[0]->widest, term->child[1]->widest);
+    if (term->depth > MAX_TERM_DEPTH)
+        context_fail(t->context, WHORL_TOO_LARGE, "the formula is nested more than %d deep", MAX_TERM_DEPTH);
+}
+
+const Term *term_intern(Terms *t, Term draft) {
+    void **place = map_place(t->context, &t->interned, hash_of(&draft));
+    for (const Term *known = *place; known; known = known->same_hash)
+        if (same(known, &draft)) return known;
+
+    Term *term = COPY(t->context, Term, &draft, 1);
+    term->indices = arena_copy(t->context, draft.indices, draft.count, item_bytes(term));
+    term->id = t->count++;
+    term->depth = term->leaves = 1;
+    term->widest = max64(term->rows, term->columns);
+    if (has_children(term)) summarise_children(t, term);
+    term->same_hash = *place;
+    *place = term;
+    return term;
+}

@@ -1,0 +1,107 @@
+#include "formula/scanner.h"
+
+#include "base/integers.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+
+const char *scan_space(Context *context) {
+    for (;;) {
+        context->cursor += strspn(context->cursor, " \t\r\n");
+        if (*context->cursor != '#') return context->cursor;
+        context->cursor += strcspn(context->cursor, "\n");
+    }
+}
+
+bool scan_symbol(Context *context, const char *symbol) {
+    size_t length = strlen(symbol);
+    if (strncmp(scan_space(context), symbol, length) != 0) return false;
+    context->cursor += length;
+    return true;
+}
+
+void fail_expecting(Context *context, const char *wanted) {
+    const char *found = scan_space(context);
+    if (!*found) context_fail(context, WHORL_INVALID, "expected %s, but the formula ends", wanted);
+    if (*found < ' ' || *found > '~')
+        context_fail(context, WHORL_INVALID, "expected %s, not the byte 0x%02X", wanted, (unsigned char)*found);
+    context_fail(context, WHORL_INVALID, "expected %s, not '%c'", wanted, *found);
+}
+
+void expect_symbol(Context *context, const char *symbol) {
+    if (!scan_symbol(context, symbol)) fail_expecting(context, (const char[]){'\'', *symbol, '\'', '\0'});
+}
+
+Word scan_word(Context *context) {
+    const char *start = scan_space(context);
+    if (is_letter(*start))
+        while (is_letter(*context->cursor) || is_digit(*context->cursor)) context->cursor++;
+    return (Word){start, (size_t)(context->cursor - start)};
+}
+
+bool word_is(Word word, const char *name) {
+    return name && strlen(name) == word.length && memcmp(word.start, name, word.length) == 0;
+}
+
+int64_t scan_integer(Context *context) {
+    bool negative = scan_symbol(context, "-");
+    const char *digit = scan_space(context);
+    if (!is_digit(*digit)) fail_expecting(context, "an integer");
+    int64_t value = 0;
+    for (; is_digit(*digit); digit++) {
+        value = 10 * value + (*digit - '0');
+        if (value > MAX_SIZE) context_fail(context, WHORL_TOO_LARGE, "this integer is past the limit of 2^48");
+    }
+    context->cursor = digit;
+    return negative ? -value : value;
+}
+
+static int64_t scan_nonzero(Context *context) {
+    const char *start = scan_space(context);
+    int64_t value = scan_integer(context);
+    if (value != 0) return value;
+    context->cursor = start;
+    fail_expecting(context, "an integer other than zero");
+}
+
+/* A signed decimal, real or with i or j behind it. */
+static Complex scan_part(Context *context) {
+    long double value = scan_symbol(context, "-") ? -1 : 1;
+    if (value > 0) scan_symbol(context, "+");
+    const char *start = scan_space(context), *end = start;
+    if (is_digit(*start) || *start == '.') value *= decimal_parse(context, start, &end);
+    bool imaginary = *end == 'i' || *end == 'j';
+    if (end + imaginary == start || is_letter(end[imaginary])) fail_expecting(context, "a number");
+    if (!(fabsl(value) <= DBL_MAX)) context_fail(context, WHORL_INVALID, "this number is too large for a double");
+    context->cursor = end + imaginary;
+    return imaginary ? (Complex){0, value} : (Complex){value, 0};
+}
+
+static Number scan_root(Context *context, NumberForm form) {
+    expect_symbol(context, "(");
+    int64_t order = scan_nonzero(context);
+    expect_symbol(context, ",");
+    int64_t k = scan_integer(context);
+    expect_symbol(context, ")");
+    return number_symbolic(form, order, k);
+}
+
+Number scan_number(Context *context) {
+    Word word = scan_word(context);
+    for (NumberForm form = 0; form < NUMBER_FORM_COUNT; form++)
+        if (word_is(word, number_form_name(form))) return scan_root(context, form);
+    context->cursor = word.start;
+    Complex value = scan_part(context);
+    if (*scan_space(context) == '/') {
+        context->cursor = word.start;
+        int64_t numerator = scan_integer(context);
+        expect_symbol(context, "/");
+        return number_symbolic(NUMBER_RATIO, scan_nonzero(context), numerator);
+    }
+    if (*context->cursor == '+' || *context->cursor == '-') value = complex_sum(value, scan_part(context));
+    return number_decimal(value.re, value.im);
+}

@@ -1,0 +1,143 @@
+/* Formulas: immutable, hash-consed terms, each a rectangular matrix. Equal terms are the same pointer.
+ * A constructor that is given sizes that do not fit fails the context. docs/formulas.md defines each term. */
+#pragma once
+
+#include "base/map.h"
+#include "formula/number.h"
+
+enum { MAX_PARAMETERS = 4, MAX_TERM_DEPTH = 200, MAX_TERM_LEAVES = 1 << 20 };
+
+/* Factoring by trial division takes milliseconds up to here. */
+#define MAX_TRANSFORM_LENGTH (INT64_C(1) << 40)
+
+typedef enum {
+    /* Atoms: a name and integers, in param[] as they are written. */
+    TERM_DFT,            /* n */
+    TERM_IDFT,           /* n */
+    TERM_IDENTITY,       /* n */
+    TERM_LANES,          /* n, ν: an identity whose index runs through the SIMD lanes, ν at a time */
+    TERM_BUFFER,         /* n, row, pitch: an identity where the data lies in memory */
+    TERM_IN_PLACE,       /* the same, but the data lies where the next pass puts its result, if it can */
+    TERM_STRIDE,         /* mn, m */
+    TERM_REVERSAL,       /* n */
+    TERM_DIGIT_REVERSAL, /* n, radix */
+    TERM_WINDOW,         /* rows, columns, start */
+    TERM_WRAP,           /* rows, columns */
+    TERM_POWERS,         /* prime, generator */
+    TERM_MODULAR,        /* m, n, a, b */
+    TERM_TWIDDLE,        /* mn, n, order */
+    TERM_RAMP,           /* n, order */
+    TERM_CHIRP,          /* n, order */
+    /* Literals. */
+    TERM_PERMUTATION,
+    TERM_DIAGONAL,
+    TERM_MATRIX,
+    /* One child. */
+    TERM_INVERSE, /* of a permutation */
+    TERM_TABLE,   /* the diagonal that holds the child's row sums */
+    TERM_COMPACT, /* tag: the child, a diagonal, keeps its table in half the bytes */
+    TERM_KERNEL,  /* tag: the child is straight-line code */
+    TERM_VEC,     /* tag, with ν: the child must still be fitted to ν lanes */
+    /* Several children. */
+    TERM_PRODUCT,
+    TERM_KRONECKER,
+    TERM_DIRECT_SUM,
+    TERM_KIND_COUNT,
+} TermKind;
+
+/* Facts that hold of a term if they hold of its parts. */
+enum {
+    IS_SELECTION = 1 << 0, /* each row has at most one entry, and that is 1 */
+    IS_DIAGONAL = 1 << 1,
+    IS_MOVE = 1 << 2,        /* made of selections and diagonals, so that a gather can do it */
+    IS_SCATTERABLE = 1 << 3, /* a move that writes each output, from an input of its own */
+    IS_BROKEN_DOWN = 1 << 4, /* no transform and no vec tag is left */
+    IS_PLACED = 1 << 5,      /* all arithmetic but the diagonals' is inside kernels */
+    IS_PASS_FREE = 1 << 6,   /* has no kernel or buffer tag */
+};
+
+typedef struct Term Term;
+struct Term {
+    TermKind kind;
+    unsigned traits;
+    int64_t rows, columns;
+    int64_t param[MAX_PARAMETERS];
+    int64_t count; /* of children, numbers or indices */
+    union {
+        const Term *const *child;
+        const Number *numbers; /* row-major */
+        const int64_t *indices;
+    };
+    int id, depth;
+    int lanes;      /* the largest ν of the lanes inside, or 0 */
+    int leaves;     /* if no term were shared */
+    int64_t widest; /* the longest vector on the way through it */
+    const Term *same_hash;
+};
+
+typedef struct {
+    Context *context;
+    Map interned;
+    int count;
+} Terms;
+
+/* For a shorter-lived context: its terms may have the older ones as children. */
+static inline Terms terms_extending(Context *context, const Terms *older) {
+    return (Terms){.context = context, .count = older->count};
+}
+
+static inline bool term_is(const Term *term, unsigned traits) { return (term->traits & traits) == traits; }
+static inline bool is_transform(const Term *term) { return term->kind == TERM_DFT || term->kind == TERM_IDFT; }
+static inline bool is_repetition(const Term *term) { return term->kind == TERM_IDENTITY || term->kind == TERM_LANES; }
+static inline bool is_boundary(const Term *term) { return term->kind == TERM_BUFFER || term->kind == TERM_IN_PLACE; }
+static inline bool has_children(const Term *term) { return term->kind >= TERM_INVERSE; }
+/* Nothing is left for a rule to do. */
+static inline bool is_finished(const Term *term) { return term_is(term, IS_BROKEN_DOWN | IS_PLACED); }
+
+/* For the constructors: the one term equal to draft, whose kind, sizes, parameters, contents and traits are set. */
+const Term *term_intern(Terms *t, Term draft);
+
+const Term *atom(Terms *t, TermKind kind, const int64_t param[MAX_PARAMETERS]);
+#define ATOM(t, kind, ...) atom(t, kind, (const int64_t[MAX_PARAMETERS]){__VA_ARGS__})
+
+static inline const Term *identity(Terms *t, int64_t n) { return ATOM(t, TERM_IDENTITY, n); }
+static inline const Term *lanes(Terms *t, int64_t n, int64_t nu) { return ATOM(t, TERM_LANES, n, nu); }
+static inline const Term *stride_permutation(Terms *t, int64_t n, int64_t stride) {
+    return ATOM(t, TERM_STRIDE, n, stride);
+}
+static inline const Term *window(Terms *t, int64_t rows, int64_t columns, int64_t start) {
+    return ATOM(t, TERM_WINDOW, rows, columns, start);
+}
+
+const Term *permutation(Terms *t, const int64_t *indices, int64_t n);
+const Term *diagonal(Terms *t, const Number *entries, int64_t n);
+const Term *matrix(Terms *t, const Number *entries, int64_t rows, int64_t columns);
+/* factor · I(n) */
+const Term *scaling(Terms *t, Number factor, int64_t n);
+
+const Term *inverse(Terms *t, const Term *permutation);
+const Term *table(Terms *t, const Term *body);
+const Term *compact(Terms *t, const Term *diagonal);
+const Term *kernel(Terms *t, const Term *body);
+const Term *vec(Terms *t, int64_t nu, const Term *body);
+
+const Term *product(Terms *t, const Term *const *factors, int64_t count);
+const Term *kron(Terms *t, const Term *left, const Term *right);
+const Term *direct_sum(Terms *t, const Term *const *parts, int64_t count);
+#define TERM_ARRAY(...) (const Term *const[]){__VA_ARGS__}, sizeof((const Term *const[]){__VA_ARGS__}) / sizeof(Term *)
+#define PRODUCT(t, ...) product(t, TERM_ARRAY(__VA_ARGS__))
+#define DIRECT_SUM(t, ...) direct_sum(t, TERM_ARRAY(__VA_ARGS__))
+
+/* Fails unless left · right is defined. */
+void check_factors_match(Terms *t, const Term *left, const Term *right);
+
+/* The same operator on other children. */
+const Term *with_children(Terms *t, const Term *term, const Term *const *children);
+
+/* A ⊗ B = (A ⊗ I) · (I ⊗ B) */
+const Term *kron_as_product(Terms *t, const Term *term);
+
+typedef LIST(const Term *) TermList;
+
+/* Appends the factors of nested products in the order that they apply, from right to left. */
+void append_factors(Terms *t, const Term *term, TermList *factors);

@@ -1,0 +1,74 @@
+/* The body of a kernel: straight-line SSA on vectors of reals. An operation's index names its result. */
+#pragma once
+
+#include "base/map.h"
+#include "base/text.h"
+
+enum { MAX_LANES = 16, MAX_OPERANDS = 3, NONE = -1 };
+
+/* A stream is a pointer that the loops around a block advance. Those from STREAM_TABLE on are never written. */
+enum { STREAM_IN, STREAM_OUT, STREAM_TABLE, MAX_STREAMS = 8 };
+
+typedef enum {
+    OP_CONSTANT,
+    OP_LOAD,  /* (mask); the lanes that it does not load are zero */
+    OP_STORE, /* (mask, value) */
+    OP_SHUFFLE,
+    OP_ADD,
+    OP_SUB,
+    OP_MUL,
+    OP_FMA,      /* a·b + c */
+    OP_FNMA,     /* c - a·b */
+    OP_FMADDSUB, /* a·b - c in the even lanes, a·b + c in the odd ones */
+    OP_FMSUBADD, /* a·b + c in the even lanes, a·b - c in the odd ones */
+    OP_COUNT,
+} Opcode;
+
+/* The first few lanes of a vector, at stream + offset + index, in bytes. A mask, if the operation has one, is a vector
+ * whose lanes have all or none of their bits set, and only the former are accessed. */
+typedef struct {
+    int stream, lanes;
+    bool broadcast;   /* one real for all lanes */
+    int index_stream; /* NONE, or the stream with a 64-bit index at index_offset */
+    int64_t offset, index_offset;
+} Access;
+
+typedef struct {
+    Opcode opcode;
+    int operand[MAX_OPERANDS]; /* NONE where absent */
+    bool on_demand;            /* scheduled just before its first use, not in the order of building */
+    union {
+        Access access;
+        int pattern[MAX_LANES]; /* lanes of the two operands laid end to end; NONE where any will do */
+        const double *constant;
+    };
+} Op;
+
+typedef struct {
+    int real_bytes, lanes;
+    bool in_place; /* a store may overwrite what a load reads */
+    LIST(Op) ops;
+} Block;
+
+static inline int block_vector_bytes(const Block *block) { return block->lanes * block->real_bytes; }
+
+/* Appends to a block, and gives back an earlier operation where one is the same. */
+typedef struct {
+    Context *context;
+    Block block;
+    Map known;
+    bool on_demand; /* for what is built from now on */
+} Builder;
+
+int build_constant(Builder *b, const long double *lanes);
+int build_load(Builder *b, Access access, int mask);
+void build_store(Builder *b, Access access, int mask, int value);
+int build_shuffle(Builder *b, int first, int second, const int *pattern);
+int build_arithmetic(Builder *b, Opcode opcode, int x, int y, int z);
+
+/* Drops dead operations and orders the rest: loads as late and stores as early as they can be. */
+Block block_schedule(Context *context, const Block *block);
+
+/* Fails with WHORL_INTERNAL unless the block is well formed. */
+void block_verify(Context *context, const Block *block);
+void block_print(Text *text, const Block *block, int indent);

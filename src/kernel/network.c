@@ -1,0 +1,157 @@
+#include "kernel/network.h"
+
+/* How far ahead a partner is looked for, which keeps a large kernel linear. */
+enum { PARTNER_WINDOW = 128 };
+
+typedef struct {
+    int count, node[MAX_LANES];
+} Sources;
+
+/* One level of a transpose, in lanes. In each group, the first half of a result is the even granules of one input, and
+ * the second half those of the other; its partner gets the odd granules. Every vector unit has these as cheap
+ * instructions. */
+typedef struct {
+    int granule, group;
+} Level;
+
+/* A vector as one shuffle of two intermediate ones. */
+typedef struct {
+    int first, pattern[MAX_LANES];
+} Recipe;
+
+typedef LIST(Wanted) WantedList;
+
+Wanted wanted_nothing(void) {
+    Wanted wanted;
+    for (int i = 0; i < MAX_LANES; i++) wanted.lane[i] = (Pick){NONE, 0};
+    return wanted;
+}
+
+void want_element(Wanted *wanted, int to, int node, int from) {
+    for (int part = 0; part < 2; part++) wanted->lane[2 * to + part] = (Pick){node, 2 * from + part};
+}
+
+static int position_of(const Sources *sources, int node) {
+    for (int i = 0; i < sources->count; i++)
+        if (sources->node[i] == node) return i;
+    return NONE;
+}
+
+static Sources sources_of(const Wanted *wanted, int lanes) {
+    Sources sources = {0};
+    for (int i = 0; i < lanes; i++) {
+        int node = wanted->lane[i].node;
+        if (node != NONE && position_of(&sources, node) == NONE) sources.node[sources.count++] = node;
+    }
+    return sources;
+}
+
+static int shuffles_alone(int sources) { return sources > 1 ? sources - 1 : 0; }
+
+static int build_directly(Builder *b, const Wanted *wanted, const Sources *sources) {
+    int pattern[MAX_LANES], lanes = b->block.lanes;
+    for (int i = 0; i < lanes; i++) {
+        Pick pick = wanted->lane[i];
+        pattern[i] = pick.node == NONE ? NONE : position_of(sources, pick.node) * lanes + pick.lane;
+    }
+    return build_shuffle(b, sources->node[0], sources->node[1], pattern);
+}
+
+/* Where the level takes lane i of the pair's vector from, among its two inputs laid end to end. */
+static int level_source(Level level, int lanes, int vector, int i) {
+    int half = level.group / 2, side = i % level.group / half, within = i % half;
+    int granule = 2 * (within / level.granule) + vector;
+    return side * lanes + i / level.group * level.group + granule * level.granule + within % level.granule;
+}
+
+static void undo_level(Level level, int lanes, const Wanted *const pair[2], Wanted inputs[2], Recipe recipes[2]) {
+    inputs[0] = inputs[1] = wanted_nothing();
+    for (int vector = 0; vector < 2; vector++) {
+        for (int i = 0; i < lanes; i++) {
+            Pick pick = pair[vector]->lane[i];
+            int source = level_source(level, lanes, vector, i);
+            inputs[source / lanes].lane[source % lanes] = pick;
+            recipes[vector].pattern[i] = pick.node == NONE ? NONE : source;
+        }
+    }
+}
+
+/* The level that leaves the least to do, if one does better than building each vector alone. Fine ones go last. */
+static bool undo_best_level(const Block *block, const Wanted *const pair[2], Wanted inputs[2], Recipe recipes[2]) {
+    int lanes = block->lanes, per_16_bytes = 16 / block->real_bytes;
+    const Level levels[] = {{1, per_16_bytes}, {per_16_bytes / 2, per_16_bytes}, {per_16_bytes, lanes}};
+    int counts[2] = {sources_of(pair[0], lanes).count, sources_of(pair[1], lanes).count};
+    int most = counts[0] > counts[1] ? counts[0] : counts[1], chosen = NONE;
+    int least = shuffles_alone(counts[0]) + shuffles_alone(counts[1]) + 1;
+    for (int l = 0; l < LENGTH(levels); l++) {
+        if (levels[l].group < 2 * levels[l].granule) continue;
+        undo_level(levels[l], lanes, pair, inputs, recipes);
+        int left = sources_of(&inputs[0], lanes).count, right = sources_of(&inputs[1], lanes).count;
+        int cost = 1 + (counts[1] > 0) + shuffles_alone(left) + shuffles_alone(right);
+        if (left >= most || right >= most || cost >= least) continue;
+        least = cost;
+        chosen = l;
+    }
+    if (chosen != NONE) undo_level(levels[chosen], lanes, pair, inputs, recipes);
+    return chosen != NONE;
+}
+
+/* Two halves of the sources, each with its lanes where they end up. */
+static void halve(int lanes, const Wanted *wanted, const Sources *sources, Wanted inputs[2], Recipe *recipe) {
+    inputs[0] = inputs[1] = wanted_nothing();
+    for (int i = 0; i < lanes; i++) {
+        int side = position_of(sources, wanted->lane[i].node) >= sources->count / 2;
+        inputs[side].lane[i] = wanted->lane[i];
+        recipe->pattern[i] = wanted->lane[i].node == NONE ? NONE : side * lanes + i;
+    }
+}
+
+static int find_partner(const Sources *sources, const Recipe *recipes, int count, int i) {
+    int best = NONE, most_shared = 1;
+    for (int j = i + 1; j < count && j <= i + PARTNER_WINDOW && most_shared < sources[i].count; j++) {
+        if (sources[j].count <= 2 || recipes[j].first != NONE) continue;
+        int shared = 0;
+        for (int k = 0; k < sources[j].count; k++) shared += position_of(&sources[i], sources[j].node[k]) != NONE;
+        if (shared <= most_shared) continue;
+        most_shared = shared;
+        best = j;
+    }
+    return best;
+}
+
+static void plan_vector(Builder *b, const Wanted *wanted, const Sources *sources, Recipe *recipes, int count, int i,
+                        WantedList *next) {
+    int partner = find_partner(sources, recipes, count, i);
+    Wanted nothing = wanted_nothing(), inputs[2];
+    Recipe pair[2] = {{.first = next->count}, {.first = next->count}};
+    if (partner != NONE && undo_best_level(&b->block, (const Wanted *[]){&wanted[i], &wanted[partner]}, inputs, pair))
+        recipes[partner] = pair[1];
+    else if (!undo_best_level(&b->block, (const Wanted *[]){&wanted[i], &nothing}, inputs, pair))
+        halve(b->block.lanes, &wanted[i], &sources[i], inputs, &pair[0]);
+    recipes[i] = pair[0];
+    PUSH(b->context, *next, inputs[0]);
+    PUSH(b->context, *next, inputs[1]);
+}
+
+int *build_network(Builder *b, const Wanted *wanted, int count) {
+    int *nodes = NEW(b->context, int, count);
+    Sources *sources = NEW(b->context, Sources, count);
+    Recipe *recipes = NEW(b->context, Recipe, count);
+    for (int i = 0; i < count; i++) {
+        sources[i] = sources_of(&wanted[i], b->block.lanes);
+        recipes[i].first = NONE;
+    }
+    WantedList next = {0};
+    for (int i = 0; i < count; i++) {
+        if (sources[i].count <= 2)
+            nodes[i] = build_directly(b, &wanted[i], &sources[i]);
+        else if (recipes[i].first == NONE)
+            plan_vector(b, wanted, sources, recipes, count, i, &next);
+    }
+    if (next.count == 0) return nodes;
+    const int *inputs = build_network(b, next.items, next.count);
+    for (int i = 0; i < count; i++)
+        if (recipes[i].first != NONE)
+            nodes[i] = build_shuffle(b, inputs[recipes[i].first], inputs[recipes[i].first + 1], recipes[i].pattern);
+    return nodes;
+}

@@ -1,0 +1,65 @@
+/* Prints a program and counts its operations. */
+#include "loops/program.h"
+
+enum { INDENT = 2 };
+
+static void print_stream(Text *text, const Stream *stream, int depth) {
+    static const char *const names[MEMORY_COUNT] = {"in", "out", "scratch", "tables"};
+    text_print(text, "%s[%lld", names[stream->memory], (long long)stream->offset);
+    for (int d = 0; d < depth; d++) {
+        Motion motion = stream->motion[d];
+        if (motion.step) text_print(text, " + %lld*i%d", (long long)motion.step, d);
+        if (motion.back) text_print(text, " - %lld*last(i%d)", (long long)motion.back, d);
+    }
+    text_print(text, "]");
+}
+
+static void print_kernel(Text *text, const Kernel *kernel, int depth, bool with_block) {
+    text_print(text, "kernel %lld -> %lld, %d operations on %d x f%d: ", (long long)kernel->term->columns,
+               (long long)kernel->term->rows, kernel->block.ops.count, kernel->block.lanes,
+               8 * kernel->block.real_bytes);
+    for (int s = 0; s < kernel->stream_count; s++) {
+        text_print(text, "%s", s == STREAM_IN ? "" : s == STREAM_OUT ? " -> " : s == STREAM_TABLE ? " with " : ", ");
+        print_stream(text, &kernel->streams[s], depth);
+    }
+    text_print(text, "\n");
+    if (with_block) block_print(text, &kernel->block, INDENT * (depth + 1));
+}
+
+static void print_nodes(Text *text, const Node *node, int depth, bool with_kernels) {
+    for (; node; node = node->next) {
+        text_print(text, "%*s", INDENT * depth, "");
+        switch (node->kind) {
+        case NODE_KERNEL: print_kernel(text, node->kernel, depth, with_kernels); break;
+        case NODE_LOOP:
+            text_print(text, "for i%d < %lld\n", depth, (long long)node->loop.trips);
+            print_nodes(text, node->loop.body, depth + 1, with_kernels);
+            break;
+        }
+    }
+}
+
+void program_print(Text *text, const Program *program, bool with_kernels) {
+    print_nodes(text, program->first, 0, with_kernels);
+}
+
+static void count_nodes(Counts *counts, const Node *node, double times) {
+    for (; node; node = node->next) {
+        if (node->kind == NODE_LOOP) {
+            count_nodes(counts, node->loop.body, times * (double)node->loop.trips);
+            continue;
+        }
+        const Block *block = &node->kernel->block;
+        for (int i = 0; i < block->ops.count; i++) {
+            Opcode opcode = block->ops.items[i].opcode;
+            counts->operations[opcode] += times;
+            if (opcode >= OP_ADD) counts->flops += times * block->lanes * (opcode >= OP_FMA ? 2 : 1);
+        }
+    }
+}
+
+Counts program_counts(const Program *program) {
+    Counts counts = {0};
+    count_nodes(&counts, program->first, 1);
+    return counts;
+}

@@ -1,0 +1,95 @@
+#include "machine/machine.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+static const struct {
+    const char *name;
+    int vector_bytes, registers;
+    bool has_lane_masks;
+} instruction_sets[ISA_COUNT] = {
+    [ISA_INTERPRETER] = {"interpreter", 64, 32, true},
+    [ISA_AVX2] = {"avx2", 32, 16, false},
+    [ISA_AVX512] = {"avx512", 64, 32, true},
+};
+
+/* The defaults stand where the processor does not tell. */
+static Machine host = {
+    .isa = ISA_INTERPRETER,
+    .line_bytes = 64,
+    .name = "unknown",
+    .cache = {{32 << 10, 8}, {512 << 10, 8}, {8 << 20, 16}},
+};
+static int host_pipes[ISA_COUNT] = {[ISA_INTERPRETER] = 2, [ISA_AVX2] = 3, [ISA_AVX512] = 2};
+static pthread_once_t detection = PTHREAD_ONCE_INIT;
+
+#if defined(__x86_64__)
+/* Intel's leaf 4 and AMD's leaf 0x8000001D have one format. */
+static void detect_caches(unsigned leaf) {
+    enum { NO_MORE = 0, INSTRUCTIONS = 2 };
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    for (unsigned i = 0; i < 8 && __get_cpuid_count(leaf, i, &a, &b, &c, &d) && (a & 31) != NO_MORE; i++) {
+        unsigned level = a >> 5 & 7, ways = (b >> 22) + 1, partitions = (b >> 12 & 1023) + 1, line = (b & 4095) + 1;
+        if ((a & 31) == INSTRUCTIONS || level < 1 || level > CACHE_LEVELS) continue;
+        host.cache[level - 1] = (Cache){(int64_t)ways * partitions * line * (c + 1), (int)ways};
+        host.line_bytes = (int)line;
+    }
+}
+
+static void detect_name(void) {
+    unsigned words[12] = {0}, *w = words;
+    for (unsigned leaf = 0x80000002; leaf <= 0x80000004; leaf++, w += 4)
+        if (!__get_cpuid(leaf, w, w + 1, w + 2, w + 3)) return;
+    memcpy(host.name, words, sizeof words);
+    for (size_t end = strlen(host.name); end > 0 && host.name[end - 1] == ' '; end--) host.name[end - 1] = '\0';
+}
+
+static void detect(void) {
+    enum { FIRST_FULL_WIDTH_AMD_FAMILY = 0x1A };
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) host.isa = ISA_AVX2;
+    if (host.isa == ISA_AVX2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl"))
+        host.isa = ISA_AVX512;
+    bool is_amd = __builtin_cpu_is("amd");
+    detect_caches(is_amd ? 0x8000001D : 4);
+    detect_name();
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    if (!is_amd || !__get_cpuid(1, &a, &b, &c, &d)) return;
+    host_pipes[ISA_AVX2] = 4;
+    if ((a >> 8 & 15) + (a >> 20 & 255) >= FIRST_FULL_WIDTH_AMD_FAMILY) host_pipes[ISA_AVX512] = 4;
+}
+#else
+static void detect(void) {}
+#endif
+
+Machine machine_pretending(Isa isa) {
+    pthread_once(&detection, detect);
+    Machine machine = host;
+    machine.isa = isa;
+    machine.vector_bytes = instruction_sets[isa].vector_bytes;
+    machine.registers = instruction_sets[isa].registers;
+    machine.has_lane_masks = instruction_sets[isa].has_lane_masks;
+    machine.vector_pipes = host_pipes[isa];
+    return machine;
+}
+
+Machine machine_capped(Isa cap) {
+    pthread_once(&detection, detect);
+    return machine_pretending(cap < host.isa ? cap : host.isa);
+}
+
+Machine machine_current(Context *context) {
+    const char *cap = getenv("WHORL_ISA");
+    if (!cap || !*cap) return machine_capped(ISA_AVX512);
+    for (Isa isa = 0; isa < ISA_COUNT; isa++)
+        if (strcmp(cap, isa_name(isa)) == 0) return machine_capped(isa);
+    if (strcmp(cap, "neon") == 0) return machine_capped(ISA_INTERPRETER); /* no emitter is that small */
+    context_fail(context, WHORL_INVALID, "WHORL_ISA is '%.40s'; it must be avx512, avx2, neon or interpreter", cap);
+}
+
+const char *isa_name(Isa isa) { return instruction_sets[isa].name; }

@@ -1,0 +1,43 @@
+/* What rules, the cost model and the emitters may assume of a machine. Only detected facts, never timings. */
+#pragma once
+
+#include "base/context.h"
+
+typedef enum { ISA_INTERPRETER, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
+
+enum { MAX_VECTOR_BYTES = 64, MIN_VECTOR_BYTES = 16, CACHE_LEVELS = 3 };
+
+typedef struct {
+    int64_t bytes;
+    int ways;
+} Cache;
+
+typedef struct {
+    Isa isa;
+    int vector_bytes, registers;
+    bool has_lane_masks; /* a load or store of any number of lanes costs no more than a whole one */
+    int vector_pipes;    /* full-width operations that start in one cycle */
+    int line_bytes;
+    Cache cache[CACHE_LEVELS];
+    char name[49];
+} Machine;
+
+/* This machine, using no more than the given instruction set. */
+Machine machine_capped(Isa cap);
+
+/* This machine, capped by WHORL_ISA. */
+Machine machine_current(Context *context);
+
+/* This machine's caches with any instruction set, for code that is only inspected. */
+Machine machine_pretending(Isa isa);
+
+const char *isa_name(Isa isa);
+
+/* A machine at one precision. */
+typedef struct {
+    Machine machine;
+    int real_bytes;
+} Target;
+
+static inline int element_bytes(const Target *target) { return 2 * target->real_bytes; }
+static inline int vector_elements(const Target *target) { return target->machine.vector_bytes / element_bytes(target); }

@@ -1,0 +1,89 @@
+#include "plan/cache.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum { MAX_PLANS = 256, MAX_BYTES = 256 << 20 };
+
+static struct {
+    pthread_mutex_t lock;
+    whorl_plan *newest, *oldest;
+    size_t count, bytes;
+} cache = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void lock(void) { pthread_mutex_lock(&cache.lock); }
+static void unlock(void) { pthread_mutex_unlock(&cache.lock); }
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(lock, unlock, unlock); }
+
+static void unlink_plan(whorl_plan *plan) {
+    *(plan->newer ? &plan->newer->older : &cache.newest) = plan->older;
+    *(plan->older ? &plan->older->newer : &cache.oldest) = plan->newer;
+    cache.count--;
+    cache.bytes -= plan->bytes;
+}
+
+static void link_as_newest(whorl_plan *plan) {
+    plan->newer = NULL;
+    plan->older = cache.newest;
+    *(cache.newest ? &cache.newest->newer : &cache.oldest) = plan;
+    cache.newest = plan;
+    cache.count++;
+    cache.bytes += plan->bytes;
+}
+
+static whorl_plan *find_locked(uint64_t hash, const void *key, size_t key_bytes) {
+    for (whorl_plan *plan = cache.newest; plan; plan = plan->older) {
+        if (plan->key_hash != hash || plan->key_bytes != key_bytes || memcmp(plan->key, key, key_bytes) != 0) continue;
+        unlink_plan(plan);
+        link_as_newest(plan);
+        plan->references++;
+        return plan;
+    }
+    return NULL;
+}
+
+whorl_plan *cache_find(const void *key, size_t key_bytes) {
+    uint64_t hash = hash_bytes(0, key, key_bytes);
+    lock();
+    whorl_plan *plan = find_locked(hash, key, key_bytes);
+    unlock();
+    return plan;
+}
+
+/* Plans are freed outside the lock, so that it is never held together with the scratch pool's. */
+static void shrink_to(size_t count, size_t bytes) {
+    for (;;) {
+        lock();
+        whorl_plan *oldest = cache.count > count || cache.bytes > bytes ? cache.oldest : NULL;
+        if (oldest) unlink_plan(oldest);
+        unlock();
+        if (!oldest) return;
+        whorl_plan_destroy(oldest);
+    }
+}
+
+whorl_plan *cache_insert(whorl_plan *plan) {
+    if (plan->bytes > MAX_BYTES) return plan;
+    lock();
+    whorl_plan *known = find_locked(plan->key_hash, plan->key, plan->key_bytes);
+    if (!known) {
+        plan->references++;
+        link_as_newest(plan);
+    }
+    unlock();
+    if (known) plan_free(plan);
+    shrink_to(MAX_PLANS, MAX_BYTES);
+    return known ? known : plan;
+}
+
+void whorl_plan_destroy(whorl_plan *plan) {
+    if (!plan) return;
+    lock();
+    bool is_last = --plan->references == 0;
+    unlock();
+    if (is_last) plan_free(plan);
+}
+
+/* Also runs when the library is unloaded. */
+__attribute__((destructor)) void whorl_cache_clear(void) { shrink_to(0, 0); }

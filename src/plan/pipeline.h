@@ -1,0 +1,29 @@
+/* The one path from a formula to running code. */
+#pragma once
+
+#include "loops/lower.h"
+#include "run/executable.h"
+#include "search/search.h"
+
+typedef struct {
+    Target target;
+    const Term *formula;
+    Arrays arrays;
+    whorl_effort effort;
+    double deadline; /* for timing, on the clock of seconds_now */
+} Request;
+
+/* Rules and search. */
+Search *pipeline_search(Terms *t, const Request *request);
+
+/* Loops and kernels, from a finished formula. */
+Program pipeline_lower(Terms *t, const Request *request, const Term *formula);
+
+typedef struct {
+    Search *search;
+    const Term *formula;
+    Program program;
+} Compilation;
+
+/* Both of those. executable_create takes the last step. */
+Compilation pipeline_compile(Terms *t, const Request *request);

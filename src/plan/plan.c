@@ -1,0 +1,73 @@
+#include "plan/plan.h"
+
+#include "run/scratch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool uses_pool(const Executable *executable) { return executable->workspace_bytes > STACK_WORKSPACE_BYTES; }
+
+whorl_plan *plan_assemble(Context *context, Executable executable, const Text *formula, const void *key,
+                          size_t key_bytes) {
+    size_t own_bytes = sizeof(whorl_plan) + key_bytes + formula->length + 1;
+    whorl_plan *plan = malloc(own_bytes);
+    if (!plan || (uses_pool(&executable) && !scratch_reserve(executable.workspace_bytes))) {
+        size_t wanted = plan ? executable.workspace_bytes : own_bytes;
+        free(plan);
+        executable_destroy(&executable);
+        context_fail(context, WHORL_NO_MEMORY, "out of memory: could not get %zu bytes for the plan and its workspace",
+                     wanted);
+    }
+    *plan =
+        (whorl_plan){.executable = executable,
+                     .references = 1,
+                     .key_bytes = key_bytes,
+                     .key_hash = hash_bytes(0, key, key_bytes),
+                     .bytes = own_bytes + executable.code_bytes + executable.data_bytes + executable.workspace_bytes};
+    memcpy(plan->key, key, key_bytes);
+    plan->formula = memcpy(plan->key + key_bytes, formula->bytes, formula->length + 1);
+    return plan;
+}
+
+void plan_free(whorl_plan *plan) {
+    if (uses_pool(&plan->executable)) scratch_unreserve(plan->executable.workspace_bytes);
+    executable_destroy(&plan->executable);
+    free(plan);
+}
+
+static bool can_run(const whorl_plan *plan, const void *in, const void *out) {
+    return plan && in && out && (in == out) == plan->in_place;
+}
+
+/* Not inlined, so that a plan with no workspace jumps straight into its code. */
+__attribute__((noinline)) static void run_with_own_workspace(const Executable *executable, const void *in, void *out) {
+    if (uses_pool(executable)) {
+        void *workspace = scratch_borrow(executable->workspace_bytes);
+        executable_run(executable, in, out, workspace);
+        scratch_return(workspace);
+    } else {
+        char workspace[executable->workspace_bytes];
+        executable_run(executable, in, out, workspace);
+    }
+}
+
+whorl_status whorl_execute(const whorl_plan *plan, const void *in, void *out) {
+    if (!can_run(plan, in, out)) return WHORL_INVALID;
+    const Executable *executable = &plan->executable;
+    if (executable->workspace_bytes)
+        run_with_own_workspace(executable, in, out);
+    else
+        executable->entry(in, out, NULL, executable->tables);
+    return WHORL_OK;
+}
+
+whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *out, void *workspace) {
+    if (plan && !plan->executable.workspace_bytes) return whorl_execute(plan, in, out);
+    if (!can_run(plan, in, out) || !workspace) return WHORL_INVALID;
+    executable_run(&plan->executable, in, out, workspace);
+    return WHORL_OK;
+}
+
+size_t whorl_workspace_bytes(const whorl_plan *plan) { return plan ? plan->executable.workspace_bytes : 0; }
+
+const char *whorl_plan_formula(const whorl_plan *plan) { return plan ? plan->formula : ""; }

@@ -1,0 +1,26 @@
+/* What a whorl_plan is. It does not change once it is made, but for its place in the cache. */
+#pragma once
+
+#include "run/executable.h"
+
+/* A workspace up to this size goes on the caller's stack. */
+enum { STACK_WORKSPACE_BYTES = 16 * 1024 };
+
+struct whorl_plan {
+    Executable executable;
+    bool in_place;
+    const char *formula;
+    size_t bytes; /* all that it holds */
+
+    /* The cache's, under its lock. */
+    int64_t references;
+    whorl_plan *newer, *older;
+    uint64_t key_hash;
+    size_t key_bytes;
+    char key[];
+};
+
+/* Takes over the executable, also when it fails. */
+whorl_plan *plan_assemble(Context *context, Executable executable, const Text *formula, const void *key,
+                          size_t key_bytes);
+void plan_free(whorl_plan *plan);

@@ -1,0 +1,34 @@
+#include "plan/row_sums.h"
+
+#include "plan/pipeline.h"
+
+enum { LONGEST_EVALUATED = 1024 };
+
+typedef struct {
+    const CompilingSummer *summer;
+    const Term *term;
+    Complex *sums;
+} Job;
+
+static void compile_and_run(Context *context, void *argument) {
+    Job *job = argument;
+    const Term *term = job->term;
+    Terms terms = terms_extending(context, job->summer->terms);
+    Request request = {.target = {job->summer->target->machine, sizeof(double)}};
+    Program program = pipeline_lower(&terms, &request, term);
+    double *ones = NEW(context, double, 2 * term->columns), *sums = NEW(context, double, 2 * term->rows);
+    for (int64_t i = 0; i < term->columns; i++) ones[2 * i] = 1;
+    const Executable *executable = executable_for_context(context, request.target.machine.isa, &program);
+    executable_run(executable, ones, sums, NEW(context, char, (int64_t)executable->workspace_bytes));
+    for (int64_t i = 0; i < term->rows; i++) job->sums[i] = (Complex){sums[2 * i], sums[2 * i + 1]};
+}
+
+static const Complex *row_sums(const RowSummer *self, const Term *term) {
+    if (term->widest <= LONGEST_EVALUATED || !is_finished(term)) return NULL;
+    const CompilingSummer *summer = (const CompilingSummer *)self;
+    Job job = {summer, term, NEW(summer->terms->context, Complex, term->rows)};
+    context_run_nested(summer->terms->context, compile_and_run, &job);
+    return job.sums;
+}
+
+CompilingSummer compiling_summer(Terms *t, const Target *target) { return (CompilingSummer){{row_sums}, t, target}; }

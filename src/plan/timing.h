@@ -1,0 +1,20 @@
+/* Times code on private arrays. */
+#pragma once
+
+#include "plan/pipeline.h"
+
+/* The best of some rounds, each long enough for the clock, in seconds for one run. */
+double time_executable(const Executable *executable, const void *in, void *out, void *workspace, double round_seconds,
+                       int rounds);
+
+typedef struct {
+    Terms *terms;
+    const Request *request;
+    char *in, *out; /* made by the first trial */
+} Trials;
+
+/* Whether the deadline leaves room to compare plans that take about this long. */
+bool trial_fits(const Request *request, double cycles);
+
+/* A Stopwatch on Trials. */
+double time_trial(void *trials, const Term *formula);

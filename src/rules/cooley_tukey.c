@@ -1,0 +1,40 @@
+#include "rules/dft.h"
+
+void offer_radices(int64_t n, const Setting *setting, Choices *choices) {
+    /* A pass with a smaller radix than this spends more on loads and stores than on arithmetic. */
+    enum { LEAST_GOOD_RADIX = 5 };
+    int before = choices->list.count;
+    for (int64_t radix = min64(MAX_RADIX, n / 2); radix >= 2; radix--) {
+        bool has_enough = choices->list.count >= before + 2 && radix < LEAST_GOOD_RADIX && !setting->in_kernel &&
+                          !setting->exhaustive;
+        if (n % radix == 0 && !has_enough) offer(choices, radix, 0);
+    }
+    if (choices->list.count == before && !is_prime(n)) offer(choices, smallest_prime_factor(n), 0);
+}
+
+static void radices(const Term *dft, const Setting *setting, Choices *choices) {
+    if (setting->vec == 1) offer_radices(dft->rows, setting, choices);
+}
+
+/* The cost model cannot tell the two forms apart. */
+static void radices_if_exhaustive(const Term *dft, const Setting *setting, Choices *choices) {
+    if (setting->exhaustive) radices(dft, setting, choices);
+}
+
+/* DFT(mn) = (DFT(m) ⊗ I(n)) · T(mn, n) · (I(m) ⊗ DFT(n)) · L(mn, m) */
+static const Term *in_time(Terms *t, const Term *dft, const Setting *setting, Choice radix) {
+    int64_t m = radix.value, n = dft->rows / m;
+    return PRODUCT(t, kron(t, resized(t, dft, m), identity(t, n)), twiddles(t, dft, n),
+                   kron(t, identity(t, m), resized(t, dft, n)), stride_permutation(t, m * n, m));
+}
+
+/* DFT(mn) = L(mn, n) · (I(m) ⊗ DFT(n)) · T(mn, n) · (DFT(m) ⊗ I(n)). Between passes, the twiddles join the stores. */
+static const Term *in_frequency(Terms *t, const Term *dft, const Setting *setting, Choice radix) {
+    int64_t m = radix.value, n = dft->rows / m;
+    const Term *between = setting->in_kernel ? identity(t, m * n) : ATOM(t, TERM_BUFFER, m * n, m * n, m * n);
+    return PRODUCT(t, stride_permutation(t, m * n, n), kron(t, identity(t, m), resized(t, dft, n)), between,
+                   twiddles(t, dft, n), kron(t, resized(t, dft, m), identity(t, n)));
+}
+
+const Rule cooley_tukey_dit = {"cooley-tukey-dit", SUBJECT_DFT, radices, in_time};
+const Rule cooley_tukey_dif = {"cooley-tukey-dif", SUBJECT_DFT, radices_if_exhaustive, in_frequency};

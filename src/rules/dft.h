@@ -1,0 +1,31 @@
+/* What the rules for the DFT have in common. Each works for both directions. */
+#pragma once
+
+#include "base/integers.h"
+#include "rules/rule.h"
+
+/* Past this length, the spills of a kernel cost more than a second pass. */
+enum { MAX_RADIX = 64 };
+
+/* The order of its root: n for DFT(n) and -n for IDFT(n). */
+static inline int64_t root_order(const Term *dft) { return dft->kind == TERM_DFT ? dft->rows : -dft->rows; }
+static inline const Term *resized(Terms *t, const Term *dft, int64_t n) { return ATOM(t, dft->kind, n); }
+static inline const Term *twiddles(Terms *t, const Term *dft, int64_t n) {
+    return ATOM(t, TERM_TWIDDLE, dft->rows, n, root_order(dft));
+}
+
+/* The sizes of the kernels to split off n. If n has none, its smallest prime factor. */
+void offer_radices(int64_t n, const Setting *setting, Choices *choices);
+
+/* Some quick lengths from least on, for a convolution that may be padded. */
+void offer_smooth_lengths(int64_t least, const Setting *setting, Choices *choices);
+
+/* For a diagonal H of size m, a column h = H·1 and F = DFT(m): the vector whose diagonal D makes
+ * (F·D·F)[i][j] = h[(i + j) mod m]. Such a Hankel product needs one transform twice, and no inverse. */
+const Term *hankel_spectrum(Terms *t, const Term *h);
+
+/* Whether n has a prime factor so large that a padded convolution may beat splitting it. */
+static inline bool needs_padding(int64_t n) { return largest_prime_factor(n) > 13; }
+
+/* A convolution's diagonal, made compact where it would crowd the cache. */
+const Term *stored(Terms *t, const Term *diagonal, const Setting *setting);

@@ -1,0 +1,56 @@
+/* Rules that fit any formula to the machine, whatever it computes. */
+#include "rules/dft.h"
+
+static void if_small(const Term *term, const Setting *setting, Choices *choices) {
+    enum { MAX_LEAVES = 4096, VECTORS_PER_REGISTER = 2 };
+    if (setting->in_kernel || term_is(term, IS_MOVE) || !term_is(term, IS_PASS_FREE) || term->kind == TERM_VEC) return;
+    int64_t longest =
+        max64(MAX_RADIX, (int64_t)VECTORS_PER_REGISTER * setting->target->machine.registers * setting->vec);
+    if ((term->widest <= (setting->vec > 1 ? longest : MAX_RADIX) && term->leaves <= MAX_LEAVES) ||
+        term->kind == TERM_MATRIX)
+        offer(choices, 0, 0);
+}
+
+static const Term *in_kernel(Terms *t, const Term *term, const Setting *setting, Choice unused) {
+    return kernel(t, term);
+}
+
+const Rule make_kernel = {"kernel", SUBJECT_ANY, if_small, in_kernel};
+
+static void if_two_factors(const Term *term, const Setting *setting, Choices *choices) {
+    if (term->kind == TERM_KRONECKER && !term_is(term, IS_MOVE) && !is_repetition(term->child[0]) &&
+        !is_repetition(term->child[1]))
+        offer(choices, 0, 0);
+}
+
+static const Term *one_factor_at_a_time(Terms *t, const Term *term, const Setting *setting, Choice unused) {
+    return kron_as_product(t, term);
+}
+
+const Rule row_column = {"row-column", SUBJECT_ANY, if_two_factors, one_factor_at_a_time};
+
+static void identity_sides(const Term *term, const Setting *setting, Choices *choices) {
+    if (setting->vec == 1 || term->kind != TERM_KRONECKER || term->lanes || term_is(term, IS_MOVE)) return;
+    for (int side = 0; side < 2; side++)
+        if (term->child[side]->kind == TERM_IDENTITY) offer(choices, side, 0);
+}
+
+/* A ⊗ I(n) = A ⊗ lanes(n), and the same on the left */
+static const Term *bind_lanes(Terms *t, const Term *term, const Setting *setting, Choice side) {
+    const Term *children[] = {term->child[0], term->child[1]};
+    children[side.value] = lanes(t, children[side.value]->rows, setting->vec);
+    return kron(t, children[0], children[1]);
+}
+
+const Rule vec_lanes = {"vec-lanes", SUBJECT_ANY, identity_sides, bind_lanes};
+
+static void half_width(const Term *dft, const Setting *setting, Choices *choices) {
+    bool cannot_fill = dft->rows < (int64_t)setting->vec * setting->vec || is_prime(dft->rows);
+    if (setting->in_kernel && setting->vec > 1 && cannot_fill) offer(choices, setting->vec / 2, 0);
+}
+
+static const Term *with_fewer_lanes(Terms *t, const Term *dft, const Setting *setting, Choice width) {
+    return vec(t, width.value, dft);
+}
+
+const Rule vec_narrower = {"vec-narrower", SUBJECT_DFT, half_width, with_fewer_lanes};

@@ -1,0 +1,26 @@
+/* Code and tables in memory of their own, ready to run. The code is written, then sealed: no page is ever both writable
+ * and executable. */
+#pragma once
+
+#include "emit/emit.h"
+
+typedef struct {
+    Entry *entry;
+    const char *tables;
+    size_t frame_bytes;
+    size_t workspace_bytes; /* the frame, the buffers, and room to align them; 0 if it needs none */
+    void *code, *data;
+    size_t code_bytes, data_bytes;
+} Executable;
+
+/* Falls back on the interpreter where the system refuses executable memory. On failure nothing is held. */
+Executable executable_create(Context *context, Isa isa, const Program *program);
+void executable_destroy(Executable *executable);
+
+/* One that is destroyed with the context. */
+const Executable *executable_for_context(Context *context, Isa isa, const Program *program);
+
+static inline void executable_run(const Executable *executable, const void *in, void *out, void *workspace) {
+    char *aligned = (char *)workspace + -(uintptr_t)workspace % MAX_VECTOR_BYTES;
+    executable->entry(in, out, aligned + executable->frame_bytes, executable->tables);
+}

@@ -1,0 +1,145 @@
+#include "search/cost.h"
+
+#include "base/integers.h"
+
+#include <math.h>
+
+/* In cycles. */
+static const double STORE = 0.9, LOAD = 0.15, TRIP = 2, PASS = 12, INDEX = 0.3;
+
+static double operations(const Setting *setting, double count) {
+    return 1.15 * count / setting->target->machine.vector_pipes;
+}
+
+static Cost code(const Setting *setting, double count) {
+    return (Cost){.cycles = operations(setting, count), .instructions = count};
+}
+
+static Cost sum(Cost a, Cost b) {
+    return (Cost){a.cycles + b.cycles, a.instructions + b.instructions, a.table_bytes + b.table_bytes,
+                  fmax(a.buffer_bytes, b.buffer_bytes)};
+}
+
+static double vectors(int64_t elements, int width) { return (double)ceiling_division(elements, width); }
+
+static Cost matrix_cost(const Term *term, const Setting *setting) {
+    double count = 0;
+    for (int64_t i = 0; i < term->rows; i++) {
+        int real = 0, imaginary = 0;
+        for (int64_t j = 0; j < term->columns; j++) {
+            real += term->numbers[i * term->columns + j].value.re != 0;
+            imaginary += term->numbers[i * term->columns + j].value.im != 0;
+        }
+        count += fmax(real + imaginary - 1, 0) + (imaginary > 0) * (term->rows == 2 ? 0.5 : 1);
+    }
+    return code(setting, count);
+}
+
+static double constant_twiddle_operations(const Term *term) {
+    double count = 0;
+    int64_t n = term->param[1];
+    for (int64_t i = 1; i < term->rows / n; i++)
+        for (int64_t j = 1; j < n; j++) count += 4 * i * j % term->param[2] == 0 ? 1 : 2;
+    return count;
+}
+
+static Cost diagonal_cost(const Term *term, const Setting *setting) {
+    if (term->kind == TERM_TWIDDLE && setting->in_kernel && setting->vec == 1)
+        return code(setting, constant_twiddle_operations(term));
+    bool is_compact = term->kind == TERM_COMPACT && setting->vec > 1;
+    Cost cost = code(setting, (is_compact ? 5 : 3) * vectors(term->rows, setting->vec));
+    cost.cycles += LOAD * 2 * vectors(term->rows, setting->vec);
+    cost.table_bytes = (double)term->rows * element_bytes(setting->target) * (setting->vec > 1 && !is_compact ? 2 : 1);
+    if (!setting->in_kernel) cost.instructions = 0;
+    return cost;
+}
+
+static double transpose_operations(int64_t rows, int64_t columns, int width) {
+    return vectors(rows, width) * vectors(columns, width) * width * log2(width);
+}
+
+static Cost selection_cost(const Term *term, const Setting *setting) {
+    Cost cost = {0};
+    if (is_repetition(term) || is_boundary(term) || term->kind == TERM_WINDOW) return cost;
+    if (term->kind == TERM_STRIDE)
+        cost = code(setting, transpose_operations(term->param[1], term->rows / term->param[1], setting->vec));
+    else if (setting->in_kernel)
+        cost = code(setting, vectors(term->rows, setting->vec) * (setting->vec - 1));
+    else
+        cost = (Cost){.cycles = (double)term->rows * (setting->vec > 1 ? 1 : INDEX),
+                      .table_bytes = 8 * (double)term->rows};
+    if (!setting->in_kernel) cost.instructions = 0;
+    return cost;
+}
+
+static Cost move_cost(const Term *term, const Setting *setting) {
+    Cost cost = {0};
+    if (term->kind == TERM_PRODUCT) {
+        for (int64_t i = 0; i < term->count; i++) cost = sum(cost, move_cost(term->child[i], setting));
+    } else if (term->kind == TERM_KRONECKER) {
+        for (int side = 0; side < 2; side++) {
+            Cost part = move_cost(term->child[side], setting);
+            part.cycles *= (double)term->child[!side]->rows;
+            cost = sum(cost, part);
+        }
+    } else {
+        cost = term_is(term, IS_SELECTION) ? selection_cost(term, setting) : diagonal_cost(term, setting);
+    }
+    return cost;
+}
+
+static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
+    int width = body->lanes && setting->lanes == 1 ? body->lanes : 1, registers = setting->target->machine.registers;
+    double live = vectors(body->widest, width), spills = fmax(0, live - (registers - 4));
+    spills *= 1 + 0.5 * spills / registers;
+    cost.cycles +=
+        LOAD * vectors(body->columns, width) + STORE * vectors(body->rows, width) + (STORE + LOAD) * spills + TRIP;
+    cost.instructions += 2 * live + 2 * spills;
+    return cost;
+}
+
+static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost *parts) {
+    Cost total = {0};
+    for (int side = 0; side < 2; side++) {
+        const Term *other = term->child[!side];
+        int width = other->kind == TERM_LANES && setting->lanes == 1 ? other->lanes : 1;
+        Cost cost = parts[side];
+        cost.cycles *= vectors(other->rows, width);
+        if (setting->in_kernel) cost.instructions *= vectors(other->rows, width);
+        if (side == 1 && width > 1)
+            cost.cycles += operations(setting, 2 * transpose_operations(other->rows, term->child[1]->rows, width));
+        total = sum(total, cost);
+    }
+    if (!setting->in_kernel) total.cycles += PASS;
+    return total;
+}
+
+static double line_cycles(const Machine *machine, double footprint) {
+    static const double beyond[CACHE_LEVELS] = {0.7, 1.5, 5};
+    double cycles = 0;
+    for (int level = 0; level < CACHE_LEVELS; level++)
+        cycles += beyond[level] * fmin(1, fmax(0, footprint / (double)machine->cache[level].bytes - 0.75));
+    return cycles;
+}
+
+static Cost with_traffic(const Term *product, const Setting *setting, Cost cost) {
+    const Machine *machine = &setting->target->machine;
+    double data = (double)product->widest * setting->lanes * element_bytes(setting->target);
+    bool has_buffer = true;
+    for (int64_t i = 0; i < product->count; i++) has_buffer &= product->child[i]->kind != TERM_IN_PLACE;
+    cost.buffer_bytes += has_buffer ? data : 0;
+    double footprint = 2 * data + cost.buffer_bytes + cost.table_bytes;
+    cost.cycles +=
+        line_cycles(machine, footprint) * ((has_buffer ? 3 : 2) * data + cost.table_bytes) / machine->line_bytes;
+    return cost;
+}
+
+Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
+    if (term_is(term, IS_MOVE)) return move_cost(term, setting);
+    if (term->kind == TERM_MATRIX) return matrix_cost(term, setting);
+    if (term->kind == TERM_KERNEL) return kernel_cost(term->child[0], setting, parts[0]);
+    if (term->kind == TERM_KRONECKER) return kronecker_cost(term, setting, parts);
+    Cost cost = {0};
+    for (int64_t i = 0; i < term->count; i++) cost = sum(cost, parts[i]);
+    return term->kind == TERM_PRODUCT && !setting->in_kernel ? with_traffic(term, setting, cost) : cost;
+}

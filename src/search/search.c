@@ -1,0 +1,125 @@
+#include "search/search.h"
+
+#include "formula/syntax.h"
+
+static Solution solve(Search *s, const Term *term, const Setting *setting);
+
+/* Solves the term's parts. With only_transforms, all else in it is taken as it stands. */
+static Solution solve_parts(Search *s, const Term *term, const Setting *setting, bool only_transforms) {
+    enum { USUAL_CHILDREN = 8 };
+    if (!has_children(term) || term_is(term, IS_MOVE | IS_BROKEN_DOWN))
+        return (Solution){term, cost_of(term, setting, NULL)};
+    const Term *few_children[USUAL_CHILDREN];
+    Cost few_costs[USUAL_CHILDREN];
+    const Term **children =
+        term->count <= USUAL_CHILDREN ? few_children : NEW(s->terms->context, const Term *, term->count);
+    Cost *costs = term->count <= USUAL_CHILDREN ? few_costs : NEW(s->terms->context, Cost, term->count);
+    Solution part = {0};
+    bool changed = false;
+    for (int64_t i = 0; i < term->count; i++) {
+        const Term *child = term->child[i];
+        Setting inside = setting_inside(term, i, *setting);
+        part =
+            only_transforms && !is_transform(child) ? solve_parts(s, child, &inside, true) : solve(s, child, &inside);
+        children[i] = part.term;
+        costs[i] = part.cost;
+        changed |= part.term != child;
+    }
+    if (term->kind == TERM_VEC) return part;
+    Term shape = *term; /* the model must see the children that the costs belong to, even if the result simplifies */
+    const Term *result = changed ? with_children(s->terms, term, children) : term;
+    shape.child = children;
+    return (Solution){
+        result, cost_of(result->kind == term->kind && result->count == term->count ? result : &shape, setting, costs)};
+}
+
+static Solution solve_option(Search *s, const Goal *goal, const Option *option) {
+    const Term *expansion = option->expansion;
+    return solve_parts(s, expansion, &goal->setting, option->rule && option->rule->subject == SUBJECT_DFT);
+}
+
+static void consider(Search *s, Goal *goal, Option option) {
+    Solution solution = solve_option(s, goal, &option);
+    option.cycles = solution.cost.cycles;
+    int at = goal->option_count;
+    for (; at > 0 && goal->options[at - 1].cycles > option.cycles; at--) goal->options[at] = goal->options[at - 1];
+    goal->options[at] = option;
+    if (at == 0) goal->solution = solution;
+    if (goal->option_count < s->options_kept) goal->option_count++;
+}
+
+static bool can_keep_shape(const Term *term, const Setting *setting) {
+    if (is_transform(term)) return false;
+    return term->kind != TERM_MATRIX || setting->in_kernel;
+}
+
+static void explore(Search *s, Goal *goal) {
+    Context *context = s->terms->context;
+    goal->options = NEW(context, Option, s->options_kept + 1);
+    Choices choices = {.context = context};
+    for (const Rule *const *rule = all_rules; *rule; rule++) {
+        choices.list.count = 0;
+        if (rule_concerns(*rule, goal->term)) (*rule)->choices(goal->term, &goal->setting, &choices);
+        for (int i = 0; i < choices.list.count; i++) {
+            Choice choice = choices.list.items[i];
+            consider(s, goal,
+                     (Option){*rule, choice, (*rule)->expand(s->terms, goal->term, &goal->setting, choice), 0});
+        }
+    }
+    if (can_keep_shape(goal->term, &goal->setting)) consider(s, goal, (Option){.expansion = goal->term});
+    if (goal->option_count == 0)
+        context_fail(context, WHORL_TOO_LARGE, "no rule can break down a transform of length %lld within the limits",
+                     (long long)goal->term->rows);
+}
+
+static Goal *goal_of(Search *s, const Term *term, const Setting *setting) {
+    uint64_t key = (uint64_t)term->id << 32 | (uint64_t)(setting->vec << 16 | setting->lanes << 2 |
+                                                         setting->in_kernel << 1 | setting->output_is_spare);
+    Goal *goal = map_find(&s->goals, key);
+    if (goal) return goal;
+    goal = COPY(s->terms->context, Goal, (&(Goal){.term = term, .setting = *setting}), 1);
+    explore(s, goal);
+    *map_place(s->terms->context, &s->goals, key) = goal;
+    return goal;
+}
+
+/* While the search is built, the version is 0 and every goal holds its cheapest solution. */
+static Solution solve(Search *s, const Term *term, const Setting *setting) {
+    Goal *goal = goal_of(s, term, setting);
+    if (goal->version == s->version) return goal->solution;
+    goal->version = s->version;
+    goal->depth = s->depth;
+    const Option *option = &goal->options[goal->chosen];
+    if (option->rule) PUSH(s->terms->context, s->derivation, goal);
+    s->depth += option->rule != NULL;
+    goal->solution = solve_option(s, goal, option);
+    s->depth = goal->depth;
+    return goal->solution;
+}
+
+Search *search_create(Terms *t, const Term *formula, Setting setting, int options_kept) {
+    Search *s = COPY(t->context, Search, (&(Search){.terms = t, .options_kept = options_kept}), 1);
+    s->root = is_finished(formula) ? COPY(t->context, Goal, (&(Goal){.solution.term = formula}), 1)
+                                   : goal_of(s, formula, &setting);
+    return s;
+}
+
+Solution search_solution(Search *s) {
+    if (s->root->option_count == 0) return s->root->solution;
+    s->version++;
+    s->derivation.count = 0;
+    return solve(s, s->root->term, &s->root->setting);
+}
+
+void search_print_derivation(Text *text, const Search *search) {
+    if (search->derivation.count == 0) text_print(text, "no rule applied\n");
+    for (int i = 0; i < search->derivation.count; i++) {
+        const Goal *goal = search->derivation.items[i];
+        const Option *option = &goal->options[goal->chosen];
+        text_print(text, "%*s", 2 * goal->depth, "");
+        formula_print_outline(text, goal->term, 2);
+        text_print(text, ": %s", option->rule->name);
+        if (option->choice.value > 1) text_print(text, " %lld", (long long)option->choice.value);
+        text_print(text, "\n");
+    }
+}

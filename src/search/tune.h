@@ -1,0 +1,10 @@
+/* Improves on the cost model's choices by timing, one goal at a time from the top. */
+#pragma once
+
+#include "search/search.h"
+
+/* How long a finished formula takes, in seconds, or infinity if it cannot be run. */
+typedef double Stopwatch(void *state, const Term *formula);
+
+/* Leaves the fastest options chosen. It starts no trial that it expects to end after the deadline. */
+void search_tune(Search *search, Stopwatch *stopwatch, void *state, double deadline);

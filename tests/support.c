@@ -1,0 +1,156 @@
+#include "support.h"
+
+#include "base/integers.h"
+#include "formula/evaluate.h"
+#include "formula/syntax.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static _Thread_local uint64_t random_state;
+
+void random_seed(uint64_t seed) { random_state = seed; }
+
+int64_t random_below(int64_t limit) {
+    random_state += UINT64_C(0x9E3779B97F4A7C15);
+    return (int64_t)(hash_mix(hash_mix(random_state, random_state >> 32), 0) >> 8) % limit;
+}
+
+double random_real(void) { return ldexp((double)random_below(1 << 24), -24) - 0.5; }
+
+Complex *random_vector(Context *context, int64_t count) {
+    Complex *x = NEW(context, Complex, count);
+    for (int64_t i = 0; i < count; i++) {
+        x[i].re = random_real();
+        x[i].im = random_real();
+    }
+    return x;
+}
+
+typedef struct {
+    void (*plain)(Terms *);
+    void (*with_argument)(Terms *, const void *);
+    const void *argument;
+} Body;
+
+static void run_body(Context *context, void *argument) {
+    const Body *body = argument;
+    Terms terms = {.context = context};
+    if (body->plain)
+        body->plain(&terms);
+    else
+        body->with_argument(&terms, body->argument);
+}
+
+void with_terms(void (*body)(Terms *)) {
+    whorl_error error;
+    if (context_run(run_body, &(Body){.plain = body}, &error)) fail_msg("%s", error.message);
+}
+
+whorl_error error_of(void (*body)(Terms *, const void *), const void *argument) {
+    whorl_error error;
+    context_run(run_body, &(Body){.with_argument = body, .argument = argument}, &error);
+    return error;
+}
+
+const Term *parsed(Terms *t, const char *text) { return formula_parse(t, text, 0); }
+
+const char *printed(Terms *t, const Term *term) {
+    Text text = text_create(t->context);
+    formula_print(&text, term);
+    return text.bytes;
+}
+
+double relative_error(const Complex *values, const Complex *exact, int64_t count) {
+    long double wrong = 0, whole = 0;
+    for (int64_t i = 0; i < count; i++) {
+        long double re = values[i].re - exact[i].re, im = values[i].im - exact[i].im;
+        wrong += re * re + im * im;
+        whole += exact[i].re * exact[i].re + exact[i].im * exact[i].im;
+    }
+    return wrong == 0 ? 0 : (double)sqrtl(wrong / whole);
+}
+
+Complex *dense_matrix(Terms *t, const Term *term) {
+    Complex *unit = NEW(t->context, Complex, term->columns * term->columns);
+    for (int64_t i = 0; i < term->columns; i++) unit[i * term->columns + i].re = 1;
+    return evaluate(t->context, term, unit, term->columns);
+}
+
+void assert_same_matrix(Terms *t, const Term *a, const Term *b) {
+    assert_int_equal(a->rows, b->rows);
+    assert_int_equal(a->columns, b->columns);
+    ArenaMark mark = t->context->arena;
+    double error = relative_error(dense_matrix(t, a), dense_matrix(t, b), a->rows * a->columns);
+    arena_release(t->context, mark);
+    if (!(error < 1e-17)) fail_msg("error %g between\n%s\nand\n%s", error, printed(t, a), printed(t, b));
+}
+
+Guarded guarded_create(size_t bytes, bool against_upper) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
+    char *mapping = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(mapping != MAP_FAILED);
+    assert_int_equal(mprotect(mapping + page, usable, PROT_READ | PROT_WRITE), 0);
+    return (Guarded){mapping + page + (against_upper ? usable - bytes : 0), mapping, usable + 2 * page};
+}
+
+void guarded_destroy(Guarded guarded) { munmap(guarded.mapping, guarded.mapped); }
+
+void write_element(void *array, int real_bytes, int64_t index, Complex value) {
+    if (real_bytes == sizeof(float))
+        memcpy((float *)array + 2 * index, (float[]){(float)value.re, (float)value.im}, sizeof(float[2]));
+    else
+        memcpy((double *)array + 2 * index, (double[]){(double)value.re, (double)value.im}, sizeof(double[2]));
+}
+
+Complex read_element(const void *array, int real_bytes, int64_t index) {
+    if (real_bytes == sizeof(float))
+        return (Complex){((const float *)array)[2 * index], ((const float *)array)[2 * index + 1]};
+    return (Complex){((const double *)array)[2 * index], ((const double *)array)[2 * index + 1]};
+}
+
+double dft_tolerance(int real_bytes, int64_t n) {
+    return 2 * (real_bytes == sizeof(float) ? 0x1p-24 : 0x1p-53) * sqrt(2 + log2((double)n));
+}
+
+bool can_run(Isa isa) { return machine_capped(isa).isa == isa; }
+
+typedef struct {
+    const Terms *terms;
+    const Request *request;
+    const Term *formula;
+    Isa isa;
+    const Complex *x;
+    Complex *y;
+} Run;
+
+static void compile_and_run(Context *context, void *argument) {
+    const Run *run = argument;
+    Terms terms = terms_extending(context, run->terms);
+    Program program = pipeline_lower(&terms, run->request, run->formula);
+    const Executable *executable = executable_for_context(context, run->isa, &program);
+    int real_bytes = run->request->target.real_bytes;
+    int64_t rows = run->formula->rows, columns = run->formula->columns;
+    bool in_place = run->request->arrays.in_place, upper = random_below(2);
+    Guarded in = guarded_create((size_t)((in_place ? max64(rows, columns) : columns) * 2 * real_bytes), upper);
+    Guarded out = guarded_create((size_t)(rows * 2 * real_bytes), upper),
+            workspace = guarded_create(executable->workspace_bytes, upper);
+    memset(out.bytes, 0xFF, (size_t)(rows * 2 * real_bytes));
+    memset(workspace.bytes, 0xFF, executable->workspace_bytes);
+    for (int64_t i = 0; i < columns; i++) write_element(in.bytes, real_bytes, i, run->x[i]);
+    executable_run(executable, in.bytes, in_place ? in.bytes : out.bytes, workspace.bytes);
+    for (int64_t i = 0; i < rows; i++) run->y[i] = read_element(in_place ? in.bytes : out.bytes, real_bytes, i);
+    for (int64_t i = 0; i < columns && !in_place; i++)
+        assert_true(complex_equal(read_element(in.bytes, real_bytes, i), run->x[i]));
+    guarded_destroy(in);
+    guarded_destroy(out);
+    guarded_destroy(workspace);
+}
+
+Complex *run_formula(Terms *t, const Request *request, const Term *formula, Isa isa, const Complex *x) {
+    Run run = {t, request, formula, isa, x, NEW(t->context, Complex, formula->rows)};
+    context_run_nested(t->context, compile_and_run, &run);
+    return run.y;
+}

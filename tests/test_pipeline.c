@@ -1,0 +1,185 @@
+/* Seeded random formulas, with and without tags, against their matrices; and each emitter against the interpreter. */
+#include "support.h"
+
+#include "base/integers.h"
+#include "formula/evaluate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_LITERAL = 12 };
+
+static const Term *random_term(Terms *t, int64_t columns, int depth);
+
+static int64_t random_divisor(int64_t n) {
+    int64_t divisor = 1 + random_below(n);
+    while (n % divisor) divisor--;
+    return divisor;
+}
+
+static const Number *random_numbers(Terms *t, int64_t count) {
+    static const Complex special[] = {{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}, {0.5L, 0}};
+    Number *numbers = NEW(t->context, Number, count);
+    bool real = random_below(3) == 0;
+    for (int64_t i = 0; i < count; i++) {
+        Complex z = random_below(3) ? *random_vector(t->context, 1) : special[random_below(LENGTH(special))];
+        numbers[i] = number_decimal(z.re, real ? 0 : z.im);
+    }
+    return numbers;
+}
+
+static const Term *random_permutation(Terms *t, int64_t n) {
+    int64_t *indices = NEW(t->context, int64_t, n);
+    for (int64_t i = 0; i < n; i++) {
+        int64_t other = random_below(i + 1);
+        indices[i] = indices[other];
+        indices[other] = i;
+    }
+    return permutation(t, indices, n);
+}
+
+static const Term *random_move(Terms *t, int64_t n) {
+    int64_t divisor = random_divisor(n), rows = 1 + random_below(n + 8);
+    switch (random_below(14)) {
+    case 0: return ATOM(t, TERM_REVERSAL, n);
+    case 1: return random_permutation(t, n);
+    case 2: return inverse(t, random_permutation(t, n));
+    case 3: return diagonal(t, random_numbers(t, n), n);
+    case 4: return ATOM(t, TERM_TWIDDLE, n, divisor, random_below(2) ? n : -7);
+    case 5: return compact(t, ATOM(t, TERM_CHIRP, n, 11));
+    case 6: return window(t, rows, n, 0);
+    case 7: return window(t, rows, n, random_below(n) - 2);
+    case 8: return ATOM(t, TERM_WRAP, n + random_below(n + 2), n);
+    case 9: return ATOM(t, random_below(2) ? TERM_BUFFER : TERM_IN_PLACE, n, divisor, divisor + random_below(3));
+    case 10: return is_power_of_two(n) ? ATOM(t, TERM_DIGIT_REVERSAL, n, 2) : identity(t, n);
+    case 11: return scaling(t, *random_numbers(t, 1), n);
+    default: return stride_permutation(t, n, divisor);
+    }
+}
+
+static const Term *random_leaf(Terms *t, int64_t n) {
+    int64_t rows = random_below(2) ? n : 1 + random_below(LONGEST_LITERAL);
+    if (random_below(2)) return random_move(t, n);
+    if (n <= LONGEST_LITERAL && random_below(2)) return matrix(t, random_numbers(t, rows * n), rows, n);
+    return ATOM(t, random_below(2) ? TERM_DFT : TERM_IDFT, n);
+}
+
+static const Term *random_kron(Terms *t, int64_t n, int depth) {
+    int64_t sizes[2] = {random_divisor(n)};
+    sizes[1] = n / sizes[0];
+    const Term *sides[2];
+    int64_t repeated = random_below(3);
+    for (int side = 0; side < 2; side++) {
+        if (side != repeated)
+            sides[side] = random_term(t, sizes[side], depth - 1);
+        else
+            sides[side] =
+                random_below(2) ? identity(t, sizes[side]) : lanes(t, sizes[side], INT64_C(2) << random_below(3));
+    }
+    return kron(t, sides[0], sides[1]);
+}
+
+static const Term *random_product(Terms *t, int64_t n, int depth) {
+    const Term *factors[4];
+    int64_t count = 2 + random_below(3);
+    for (int64_t i = count - 1; i >= 0; n = factors[i--]->rows)
+        factors[i] = n > 600           ? window(t, 200, n, 0)
+                     : random_below(2) ? random_term(t, n, depth - 1)
+                                       : random_move(t, n);
+    return product(t, factors, count);
+}
+
+static const Term *random_term(Terms *t, int64_t columns, int depth) {
+    int64_t shape = depth == 0 || columns == 1 ? -1 : random_below(10), split = random_below(columns);
+    if (shape >= 6) return random_product(t, columns, depth);
+    if (shape >= 2) return random_kron(t, columns, depth);
+    if (shape == 1 && split) {
+        const Term *first = random_term(t, split, depth - 1);
+        return DIRECT_SUM(t, first, random_term(t, columns - split, depth - 1));
+    }
+    return shape == 0 && columns <= 40 ? kernel(t, random_term(t, columns, depth - 1)) : random_leaf(t, columns);
+}
+
+static void assert_same_bits(Terms *t, const Term *formula, const Complex *a, const Complex *b) {
+    for (int64_t i = 0; i < formula->rows; i++)
+        if (!complex_equal(a[i], b[i])) fail_msg("the emitter and the interpreter differ on\n%s", printed(t, formula));
+}
+
+static void check_random_formula(Terms *t) {
+    static const int64_t lengths[] = {4, 6, 12, 16, 17, 24, 30, 36, 60, 64, 67, 72, 120, 128, 134, 210, 256, 360};
+    const Term *formula = random_term(t, lengths[random_below(LENGTH(lengths))], 1 + (int)random_below(4));
+    assert_ptr_equal(parsed(t, printed(t, formula)), formula);
+    const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
+    for (Isa isa = ISA_AVX2; isa < ISA_COUNT; isa++) {
+        Request request = {.target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)},
+                           .formula = formula,
+                           .arrays.in_place = random_below(3) == 0};
+        const Term *rewritten = search_solution(pipeline_search(t, &request)).term;
+        assert_ptr_equal(parsed(t, printed(t, rewritten)), rewritten);
+        const Complex *interpreted = run_formula(t, &request, rewritten, ISA_INTERPRETER, x);
+        /* Cancellation can leave little or nothing of the result, so the input's size counts too. */
+        Complex *with_input = NEW(t->context, Complex, formula->rows + 1),
+                *exact_with_input = NEW(t->context, Complex, formula->rows + 1);
+        memcpy(with_input, interpreted, (size_t)formula->rows * sizeof(Complex));
+        memcpy(exact_with_input, exact, (size_t)formula->rows * sizeof(Complex));
+        with_input[formula->rows].re = exact_with_input[formula->rows].re = 1;
+        double error = relative_error(with_input, exact_with_input, formula->rows + 1);
+        if (!(error < 32 * dft_tolerance(request.target.real_bytes, 1024)))
+            fail_msg("error %g, %s, in place %d, on\n%s\nas\n%s", error, isa_name(isa), request.arrays.in_place,
+                     printed(t, formula), printed(t, rewritten));
+        if (can_run(isa)) assert_same_bits(t, rewritten, run_formula(t, &request, rewritten, isa, x), interpreted);
+    }
+}
+
+static void random_formulas_match_their_matrices(void **state) {
+    const char *wanted = getenv("WHORL_TEST_FORMULAS");
+    uint64_t count = wanted ? strtoull(wanted, NULL, 10) : 3000;
+    for (uint64_t seed = 0; seed < count; seed++) {
+        random_seed(seed);
+        with_terms(check_random_formula);
+    }
+}
+
+static bool same_text(const Text *a, const Text *b) {
+    return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
+}
+
+static Text tables_of(Terms *t, const Program *program) {
+    Text tables = {.bytes = NEW(t->context, char, program->table_bytes), .length = (size_t)program->table_bytes};
+    program_write_tables(program, tables.bytes);
+    return tables;
+}
+
+static void check_text_compiles_alike(Terms *t) {
+    static const int64_t lengths[] = {1,   2,    13,   16,   60,   97,   100,   134,  256,
+                                      839, 1000, 1009, 2187, 4096, 4757, 10007, 44100};
+    Isa isa = random_below(2) ? ISA_AVX2 : ISA_AVX512;
+    Request request = {.target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)},
+                       .formula = ATOM(t, TERM_DFT, lengths[random_below(LENGTH(lengths))]),
+                       .arrays.in_place = random_below(2)};
+    Compilation first = pipeline_compile(t, &request);
+    Terms fresh = {.context = t->context};
+    request.formula = parsed(&fresh, printed(t, first.formula));
+    Compilation second = pipeline_compile(&fresh, &request);
+    assert_int_equal(second.search->derivation.count, 0);
+    Code codes[] = {emit_program(t->context, isa, &first.program), emit_program(t->context, isa, &second.program)};
+    Text tables[] = {tables_of(t, &first.program), tables_of(t, &second.program)};
+    assert_true(same_text(&codes[0].instructions, &codes[1].instructions));
+    assert_true(same_text(&codes[0].pool, &codes[1].pool));
+    assert_true(same_text(&tables[0], &tables[1]));
+}
+
+static void a_plans_text_compiles_to_the_same_code_with_no_rule(void **state) {
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        random_seed(seed);
+        with_terms(check_text_compiles_alike);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_formulas_match_their_matrices),
+        cmocka_unit_test(a_plans_text_compiles_to_the_same_code_with_no_rule),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
