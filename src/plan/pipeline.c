@@ -1,22 +1,37 @@
 #include "plan/pipeline.h"
 
+#include "base/integers.h"
 #include "plan/row_sums.h"
 #include "plan/timing.h"
 #include "search/tune.h"
+
+#include <stdlib.h>
 
 /* How many of each goal's options are kept for timing, by effort. */
 static const int options_kept[] = {[WHORL_ESTIMATE] = 1, [WHORL_MEASURE] = 32, [WHORL_PATIENT] = 200};
 
 static bool ends_contiguously(Layout layout) { return layout.count == 0 || layout.axes[layout.count - 1].stride == 1; }
 
+/* As if the array were one evenly strided vector, which its outermost axis spans. */
+static int crowding_in(const Target *target, Layout layout, int64_t length) {
+    int64_t span = layout.count ? 0 : length;
+    for (int i = 0; i < layout.count; i++) span = max64(span, llabs(layout.axes[i].stride) * layout.axes[i].size);
+    return crowding_of(&target->machine, span * element_bytes(target));
+}
+
+Setting pipeline_setting(const Request *request) {
+    const Target *target = &request->target;
+    return (Setting){.target = target,
+                     .vec = vector_elements(target),
+                     .lanes = 1,
+                     .output_is_spare = !request->arrays.in_place && ends_contiguously(request->arrays.out),
+                     .exhaustive = request->effort != WHORL_ESTIMATE,
+                     .in_crowding = crowding_in(target, request->arrays.in, request->formula->columns),
+                     .out_crowding = crowding_in(target, request->arrays.out, request->formula->rows)};
+}
+
 Search *pipeline_search(Terms *t, const Request *request) {
-    Setting setting = {&request->target,
-                       vector_elements(&request->target),
-                       1,
-                       false,
-                       !request->arrays.in_place && ends_contiguously(request->arrays.out),
-                       request->effort != WHORL_ESTIMATE};
-    Search *search = search_create(t, request->formula, setting, options_kept[request->effort]);
+    Search *search = search_create(t, request->formula, pipeline_setting(request), options_kept[request->effort]);
     if (request->effort == WHORL_ESTIMATE) return search;
     Trials trials = {.terms = t, .request = request};
     if (trial_fits(request, search_solution(search).cost.cycles))

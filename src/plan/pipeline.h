@@ -13,6 +13,9 @@ typedef struct {
     double deadline; /* for timing, on the clock of seconds_now */
 } Request;
 
+/* It points into the request. */
+Setting pipeline_setting(const Request *request);
+
 /* Rules and search. */
 Search *pipeline_search(Terms *t, const Request *request);
 

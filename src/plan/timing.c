@@ -67,7 +67,6 @@ static void run_trial(Context *context, void *argument) {
 }
 
 double time_trial(void *state, const Term *formula) {
-    enum { HALF_A_PAGE = 2048 }; /* so that loads and stores do not meet in the low address bits */
     Trials *trials = state;
     const Request *request = trials->request;
     if (!trials->in) {
@@ -75,7 +74,7 @@ double time_trial(void *state, const Term *formula) {
         int size = element_bytes(&request->target);
         Span in = span_of(request->arrays.in, formula->columns), out = span_of(request->arrays.out, formula->rows);
         Span both = {max64(in.below, out.below), max64(in.above, out.above)};
-        trials->out = new_array(context, request->arrays.in_place ? both : out, size, HALF_A_PAGE);
+        trials->out = new_array(context, request->arrays.in_place ? both : out, size, ARRAY_SKEW_BYTES);
         trials->in = request->arrays.in_place ? trials->out : new_array(context, in, size, 0);
     }
     Trial trial = {trials, formula, INFINITY};

@@ -3,6 +3,9 @@
 
 #include "plan/pipeline.h"
 
+/* An output starts this far into its page, so that loads and stores do not meet in the low address bits. */
+enum { ARRAY_SKEW_BYTES = 2048 };
+
 /* The best of some rounds, each long enough for the clock, in seconds for one run. */
 double time_executable(const Executable *executable, const void *in, void *out, void *workspace, double round_seconds,
                        int rounds);

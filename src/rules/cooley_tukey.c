@@ -16,25 +16,32 @@ static void radices(const Term *dft, const Setting *setting, Choices *choices) {
     if (setting->vec == 1) offer_radices(dft->rows, setting, choices);
 }
 
-/* The cost model cannot tell the two forms apart. */
-static void radices_if_exhaustive(const Term *dft, const Setting *setting, Choices *choices) {
-    if (setting->exhaustive) radices(dft, setting, choices);
+/* The cost model tells the two forms apart only by which radix meets crowded memory. */
+static void radices_if_distinct(const Term *dft, const Setting *setting, Choices *choices) {
+    if (setting->exhaustive || setting->in_crowding || setting->out_crowding) radices(dft, setting, choices);
+}
+
+/* Its rows are one element further apart where they would crowd the cache. */
+static const Term *buffer_between(Terms *t, int64_t size, int64_t row, const Setting *setting) {
+    bool crowds = crowding_of(&setting->target->machine, size * setting->lanes * element_bytes(setting->target));
+    return setting->in_kernel ? identity(t, size) : ATOM(t, TERM_BUFFER, size, row, row + crowds);
 }
 
 /* DFT(mn) = (DFT(m) ⊗ I(n)) · T(mn, n) · (I(m) ⊗ DFT(n)) · L(mn, m) */
 static const Term *in_time(Terms *t, const Term *dft, const Setting *setting, Choice radix) {
     int64_t m = radix.value, n = dft->rows / m;
     return PRODUCT(t, kron(t, resized(t, dft, m), identity(t, n)), twiddles(t, dft, n),
-                   kron(t, identity(t, m), resized(t, dft, n)), stride_permutation(t, m * n, m));
+                   buffer_between(t, m * n, n, setting), kron(t, identity(t, m), resized(t, dft, n)),
+                   stride_permutation(t, m * n, m));
 }
 
 /* DFT(mn) = L(mn, n) · (I(m) ⊗ DFT(n)) · T(mn, n) · (DFT(m) ⊗ I(n)). Between passes, the twiddles join the stores. */
 static const Term *in_frequency(Terms *t, const Term *dft, const Setting *setting, Choice radix) {
     int64_t m = radix.value, n = dft->rows / m;
-    const Term *between = setting->in_kernel ? identity(t, m * n) : ATOM(t, TERM_BUFFER, m * n, m * n, m * n);
-    return PRODUCT(t, stride_permutation(t, m * n, n), kron(t, identity(t, m), resized(t, dft, n)), between,
-                   twiddles(t, dft, n), kron(t, resized(t, dft, m), identity(t, n)));
+    return PRODUCT(t, stride_permutation(t, m * n, n), kron(t, identity(t, m), resized(t, dft, n)),
+                   buffer_between(t, m * n, n, setting), twiddles(t, dft, n),
+                   kron(t, resized(t, dft, m), identity(t, n)));
 }
 
 const Rule cooley_tukey_dit = {"cooley-tukey-dit", SUBJECT_DFT, radices, in_time};
-const Rule cooley_tukey_dif = {"cooley-tukey-dif", SUBJECT_DFT, radices_if_exhaustive, in_frequency};
+const Rule cooley_tukey_dif = {"cooley-tukey-dif", SUBJECT_DFT, radices_if_distinct, in_frequency};

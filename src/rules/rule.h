@@ -1,20 +1,7 @@
 /* A rule rewrites a term into an equal one. It says which choices it has; the search picks among all rules' choices. */
 #pragma once
 
-#include "formula/term.h"
-#include "machine/machine.h"
-
-/* What the tags around a term ask of it, and allow. */
-typedef struct {
-    const Target *target;
-    int vec;   /* the lanes that the term must still fill; 1 if none */
-    int lanes; /* those that are filled already, by copies of it; 1 if none */
-    bool in_kernel;
-    bool output_is_spare; /* its output may hold intermediate results */
-    bool exhaustive;      /* offer also the choices that only timing could show to be better */
-} Setting;
-
-Setting setting_inside(const Term *parent, int64_t child, Setting outside);
+#include "rules/setting.h"
 
 typedef struct {
     int64_t value;

@@ -19,14 +19,21 @@ static int64_t split_point(int64_t n, int width) {
     return n;
 }
 
+/* Leaves out the forms of twiddles that cannot pay at this size. */
 static void offer_variants(int64_t radix, int64_t rest, const Setting *setting, Choices *choices) {
-    const unsigned twiddles[] = {0, TWIDDLES_FAR, TWIDDLES_COMPACT, TWIDDLES_COMPACT | TWIDDLES_FAR, TWIDDLES_SPLIT};
-    const unsigned orders[] = {0, THROUGH_OUTPUT, TRANSPOSE_LAST};
-    for (int w = 0; w < LENGTH(twiddles); w++) {
-        if (twiddles[w] == TWIDDLES_SPLIT && split_point(rest, setting->vec) == rest) continue;
-        for (int o = 0; o < LENGTH(orders); o++)
-            if (orders[o] != THROUGH_OUTPUT || setting->output_is_spare) offer(choices, radix, twiddles[w] | orders[o]);
+    int64_t bytes = radix * rest * element_bytes(setting->target),
+            first_cache = setting->target->machine.cache[0].bytes;
+    unsigned twiddles[5], orders[3] = {0};
+    int twiddle_count = 0, order_count = 1;
+    for (unsigned far = 0; far <= (setting->exhaustive ? TWIDDLES_FAR : 0); far += TWIDDLES_FAR) {
+        if (bytes < first_cache) twiddles[twiddle_count++] = far;
+        if (8 * bytes > first_cache) twiddles[twiddle_count++] = far | TWIDDLES_COMPACT;
     }
+    if (4 * bytes > first_cache && split_point(rest, setting->vec) != rest) twiddles[twiddle_count++] = TWIDDLES_SPLIT;
+    if (setting->output_is_spare && radix % setting->vec == 0) orders[order_count++] = THROUGH_OUTPUT;
+    if (setting->exhaustive || setting->out_crowding) orders[order_count++] = TRANSPOSE_LAST;
+    for (int w = 0; w < twiddle_count; w++)
+        for (int o = 0; o < order_count; o++) offer(choices, radix, twiddles[w] | orders[o]);
 }
 
 static void radices(const Term *dft, const Setting *setting, Choices *choices) {
@@ -45,7 +52,10 @@ static void radices(const Term *dft, const Setting *setting, Choices *choices) {
 /* Rows of whole vectors, at a distance that spreads a column over the cache's sets. */
 static const Term *buffer_of_rows(Terms *t, int64_t n, int64_t row, const Setting *setting, unsigned variant) {
     if (setting->in_kernel) return identity(t, n);
-    int64_t pitch = round_up(row, setting->vec);
+    const Machine *machine = &setting->target->machine;
+    int64_t pitch = round_up(row, setting->vec), size = element_bytes(setting->target);
+    if (crowding_of(machine, n / row * pitch * size) && pitch * size % (2 * machine->line_bytes) == 0)
+        pitch += machine->line_bytes / size;
     return ATOM(t, variant & THROUGH_OUTPUT ? TERM_IN_PLACE : TERM_BUFFER, n, row, pitch);
 }
 

@@ -4,11 +4,27 @@
 
 #include <math.h>
 
-/* In cycles. */
-static const double STORE = 0.9, LOAD = 0.15, TRIP = 2, PASS = 12, INDEX = 0.3;
+/* The weights were fitted on a Zen 5 core, on both instruction sets, to make the plans that the model picks for a few
+ * hundred random lengths as fast as can be. bench/candidates shows what is left. */
+
+/* In cycles. A store takes a multiplier's turn, so it costs far more than a load. */
+static const double LOAD = 0.06, STORE = 0.9, TRIP = 4, PASS = 24;
+static const double CROWDED_LOAD = 0.7, CROWDED_STORE = 2; /* more, for each overflow of a cache set */
+static const double RAGGED_ACCESS = 0.2;                   /* more, where rows are not whole vectors */
+static const double INDEXED_VECTOR = 0.6, INDEXED_ELEMENT = 1;
+static const double SPILL = 0.5, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
+static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.6, 1.5, 5};
+
+/* In vector operations. */
+static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 2;
+
+/* Ratios. */
+static const double PIPES_BUSY = 0.87, CACHE_USABLE = 0.75, BUFFER_TRAFFIC = 0.7;
+static const double DECODED_INSTRUCTIONS = 2000, SLOWDOWN_PER_INSTRUCTION = 2e-5; /* past what the core keeps decoded */
+enum { TEMPORARY_REGISTERS = 4 };
 
 static double operations(const Setting *setting, double count) {
-    return 1.15 * count / setting->target->machine.vector_pipes;
+    return count / PIPES_BUSY / setting->target->machine.vector_pipes;
 }
 
 static Cost code(const Setting *setting, double count) {
@@ -30,6 +46,7 @@ static Cost matrix_cost(const Term *term, const Setting *setting) {
             real += term->numbers[i * term->columns + j].value.re != 0;
             imaginary += term->numbers[i * term->columns + j].value.im != 0;
         }
+        /* A butterfly's two rows share one swap. */
         count += fmax(real + imaginary - 1, 0) + (imaginary > 0) * (term->rows == 2 ? 0.5 : 1);
     }
     return code(setting, count);
@@ -47,15 +64,14 @@ static Cost diagonal_cost(const Term *term, const Setting *setting) {
     if (term->kind == TERM_TWIDDLE && setting->in_kernel && setting->vec == 1)
         return code(setting, constant_twiddle_operations(term));
     bool is_compact = term->kind == TERM_COMPACT && setting->vec > 1;
-    Cost cost = code(setting, (is_compact ? 5 : 3) * vectors(term->rows, setting->vec));
-    cost.cycles += LOAD * 2 * vectors(term->rows, setting->vec);
+    Cost cost = code(setting, (is_compact ? COMPACT_TWIDDLE : TWIDDLE) * vectors(term->rows, setting->vec));
     cost.table_bytes = (double)term->rows * element_bytes(setting->target) * (setting->vec > 1 && !is_compact ? 2 : 1);
     if (!setting->in_kernel) cost.instructions = 0;
     return cost;
 }
 
 static double transpose_operations(int64_t rows, int64_t columns, int width) {
-    return vectors(rows, width) * vectors(columns, width) * width * log2(width);
+    return CROSSING_SHUFFLE * vectors(rows, width) * vectors(columns, width) * width * __builtin_ctz((unsigned)width);
 }
 
 static Cost selection_cost(const Term *term, const Setting *setting) {
@@ -66,7 +82,7 @@ static Cost selection_cost(const Term *term, const Setting *setting) {
     else if (setting->in_kernel)
         cost = code(setting, vectors(term->rows, setting->vec) * (setting->vec - 1));
     else
-        cost = (Cost){.cycles = (double)term->rows * (setting->vec > 1 ? 1 : INDEX),
+        cost = (Cost){.cycles = (double)term->rows * (setting->vec > 1 ? INDEXED_ELEMENT : INDEXED_VECTOR),
                       .table_bytes = 8 * (double)term->rows};
     if (!setting->in_kernel) cost.instructions = 0;
     return cost;
@@ -88,12 +104,19 @@ static Cost move_cost(const Term *term, const Setting *setting) {
     return cost;
 }
 
+/* From 0 where a kernel's lines fit their set twice over, through 1 where they just fit. */
+static double overflow(const Machine *machine, int64_t lines, int crowding) {
+    return fmax(0, 2 * (double)min64(lines, crowding) / machine->cache[0].ways - 1);
+}
+
 static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
-    int width = body->lanes && setting->lanes == 1 ? body->lanes : 1, registers = setting->target->machine.registers;
-    double live = vectors(body->widest, width), spills = fmax(0, live - (registers - 4));
-    spills *= 1 + 0.5 * spills / registers;
-    cost.cycles +=
-        LOAD * vectors(body->columns, width) + STORE * vectors(body->rows, width) + (STORE + LOAD) * spills + TRIP;
+    const Machine *machine = &setting->target->machine;
+    int width = body->lanes && setting->lanes == 1 ? body->lanes : 1;
+    double live = vectors(body->widest, width), spills = fmax(0, live - (machine->registers - TEMPORARY_REGISTERS));
+    spills *= SPILL + SPILL_GROWTH * spills / machine->registers;
+    double load = LOAD + CROWDED_LOAD * overflow(machine, body->columns, setting->in_crowding);
+    double store = STORE + CROWDED_STORE * overflow(machine, body->rows, setting->out_crowding);
+    cost.cycles += load * vectors(body->columns, width) + store * vectors(body->rows, width) + spills + TRIP;
     cost.instructions += 2 * live + 2 * spills;
     return cost;
 }
@@ -108,6 +131,8 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
         if (setting->in_kernel) cost.instructions *= vectors(other->rows, width);
         if (side == 1 && width > 1)
             cost.cycles += operations(setting, 2 * transpose_operations(other->rows, term->child[1]->rows, width));
+        if (side == 0 && other->rows % width && !setting->in_kernel)
+            cost.cycles += RAGGED_ACCESS * vectors(other->rows, width) * (double)term->child[0]->rows;
         total = sum(total, cost);
     }
     if (!setting->in_kernel) total.cycles += PASS;
@@ -115,10 +140,10 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
 }
 
 static double line_cycles(const Machine *machine, double footprint) {
-    static const double beyond[CACHE_LEVELS] = {0.7, 1.5, 5};
     double cycles = 0;
     for (int level = 0; level < CACHE_LEVELS; level++)
-        cycles += beyond[level] * fmin(1, fmax(0, footprint / (double)machine->cache[level].bytes - 0.75));
+        cycles +=
+            LINE_FROM_BEYOND[level] * fmin(1, fmax(0, footprint / (double)machine->cache[level].bytes - CACHE_USABLE));
     return cycles;
 }
 
@@ -129,8 +154,9 @@ static Cost with_traffic(const Term *product, const Setting *setting, Cost cost)
     for (int64_t i = 0; i < product->count; i++) has_buffer &= product->child[i]->kind != TERM_IN_PLACE;
     cost.buffer_bytes += has_buffer ? data : 0;
     double footprint = 2 * data + cost.buffer_bytes + cost.table_bytes;
-    cost.cycles +=
-        line_cycles(machine, footprint) * ((has_buffer ? 3 : 2) * data + cost.table_bytes) / machine->line_bytes;
+    cost.cycles += line_cycles(machine, footprint) * ((has_buffer ? 2 + BUFFER_TRAFFIC : 2) * data + cost.table_bytes) /
+                   machine->line_bytes;
+    cost.cycles *= 1 + SLOWDOWN_PER_INSTRUCTION * fmax(0, cost.instructions - DECODED_INSTRUCTIONS);
     return cost;
 }
 

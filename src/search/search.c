@@ -73,8 +73,7 @@ static void explore(Search *s, Goal *goal) {
 }
 
 static Goal *goal_of(Search *s, const Term *term, const Setting *setting) {
-    uint64_t key = (uint64_t)term->id << 32 | (uint64_t)(setting->vec << 16 | setting->lanes << 2 |
-                                                         setting->in_kernel << 1 | setting->output_is_spare);
+    uint64_t key = (uint64_t)term->id << 32 | setting_key(setting);
     Goal *goal = map_find(&s->goals, key);
     if (goal) return goal;
     goal = COPY(s->terms->context, Goal, (&(Goal){.term = term, .setting = *setting}), 1);

@@ -1,0 +1,36 @@
+/* The whorl tool. A command runs in one context, and a failure of that is one message and exit status 2. */
+#pragma once
+
+#include "plan/pipeline.h"
+
+enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2 };
+
+typedef struct {
+    const char *formula_file, *stage, *equals;
+    whorl_type type;
+    whorl_effort effort;
+    double time_limit;
+    bool in_place;
+    char *const *operands; /* those after the formula */
+} Options;
+
+typedef struct {
+    Context *context;
+    Terms terms;
+    Options options;
+    const char *formula; /* its text */
+    int exit_status;
+} Invocation;
+
+void command_run(Invocation *call);
+void command_explain(Invocation *call);
+void command_verify(Invocation *call);
+void command_bench(Invocation *call);
+void command_machine(Invocation *call);
+
+/* The options as a problem for the formula's text. */
+whorl_problem problem_for(const Invocation *call, const char *formula);
+/* And as a request to the pipeline. It lives as long as the context. */
+const Request *request_for(Invocation *call, const char *formula);
+/* Through the public interface; destroyed with the context. */
+const whorl_plan *plan_for(Invocation *call, const whorl_problem *problem);

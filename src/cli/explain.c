@@ -1,0 +1,72 @@
+/* whorl explain */
+#include "cli/command.h"
+#include "cli/disassemble.h"
+#include "formula/syntax.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void show_rules(Text *text, const Compilation *c, Isa isa) { search_print_derivation(text, c->search); }
+
+static void show_formula(Text *text, const Compilation *c, Isa isa) {
+    formula_print(text, c->formula);
+    text_print(text, "\n");
+}
+
+static void show_loops(Text *text, const Compilation *c, Isa isa) { program_print(text, &c->program, false); }
+static void show_kernels(Text *text, const Compilation *c, Isa isa) { program_print(text, &c->program, true); }
+
+static void show_assembly(Text *text, const Compilation *c, Isa isa) {
+    Code code = emit_program(text->context, isa, &c->program);
+    if (code.entry)
+        text_print(text, "no machine code: the interpreter runs the kernels\n");
+    else
+        disassemble(text, &code.instructions);
+}
+
+static void show_counts(Text *text, const Compilation *c, Isa isa) {
+    Counts counts = program_counts(&c->program);
+    const double *n = counts.operations;
+    Code code = emit_program(text->context, isa, &c->program);
+    text_print(text, "vector operations: %.0f add, %.0f multiply, %.0f FMA, %.0f shuffle, %.0f load, %.0f store\n",
+               n[OP_ADD] + n[OP_SUB], n[OP_MUL], n[OP_FMA] + n[OP_FNMA] + n[OP_FMADDSUB] + n[OP_FMSUBADD],
+               n[OP_SHUFFLE], n[OP_LOAD], n[OP_STORE]);
+    text_print(text, "flops in all lanes: %.0f\n", counts.flops);
+    text_print(text, "bytes: %zu of %s code, %lld of tables, %lld of workspace\n", code.instructions.length,
+               isa_name(isa), (long long)c->program.table_bytes + (long long)code.pool.length,
+               (long long)c->program.scratch_bytes + code.frame_bytes);
+}
+
+static const struct {
+    const char *name;
+    bool by_default, needs_lowering;
+    void (*show)(Text *, const Compilation *, Isa);
+} stages[] = {
+    {"rules", true, false, show_rules},     {"formula", true, false, show_formula}, {"loops", true, true, show_loops},
+    {"kernels", false, true, show_kernels}, {"asm", false, true, show_assembly},    {"counts", true, true, show_counts},
+};
+
+void command_explain(Invocation *call) {
+    const char *wanted = call->options.stage;
+    bool shown[LENGTH(stages)], lowers = false;
+    int count = 0;
+    for (int s = 0; s < LENGTH(stages); s++) {
+        shown[s] = wanted ? strcmp(wanted, "all") == 0 || strcmp(wanted, stages[s].name) == 0 : stages[s].by_default;
+        count += shown[s];
+        lowers |= shown[s] && stages[s].needs_lowering;
+    }
+    if (count == 0)
+        context_fail(call->context, WHORL_INVALID,
+                     "--stage must be rules, formula, loops, kernels, asm, counts or all, not '%s'", wanted);
+    const Request *request = request_for(call, call->formula);
+    Compilation compiled = {.search = pipeline_search(&call->terms, request)};
+    compiled.formula = search_solution(compiled.search).term;
+    if (lowers) compiled.program = pipeline_lower(&call->terms, request, compiled.formula);
+    Text text = text_create(call->context);
+    for (int s = 0; s < LENGTH(stages); s++) {
+        if (!shown[s]) continue;
+        if (count > 1) text_print(&text, "%s== %s\n", text.length ? "\n" : "", stages[s].name);
+        stages[s].show(&text, &compiled, request->target.machine.isa);
+    }
+    fputs(text.bytes, stdout);
+}

@@ -1,0 +1,21 @@
+/* Reading and writing files, with errors that name them. */
+#pragma once
+
+#include "base/context.h"
+
+#include <stdio.h>
+
+_Noreturn void fail_on_file(Context *context, const char *path, const char *reason);
+
+/* Closed with the context. */
+FILE *open_for_reading(Context *context, const char *path);
+
+const char *read_text_file(Context *context, const char *path, size_t most_bytes);
+
+typedef struct {
+    const void *bytes;
+    size_t count;
+} Part;
+
+/* The path keeps its old contents until all the new ones are on the disk. */
+void replace_file(Context *context, const char *path, const Part *parts, int count);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "machine/machine.h"
+
+/* Flops per second of one core on independent full-width FMAs. */
+double measure_peak(Context *context, const Target *target);

@@ -1,0 +1,66 @@
+/* whorl verify */
+#include "cli/check.h"
+#include "formula/evaluate.h"
+#include "formula/syntax.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Matrices up to this wide are compared entry by entry. Wider ones are applied to random vectors, on which two
+ * different matrices all but never agree. */
+enum { WIDEST_DENSE = 256, PROBES = 2 };
+
+/* Of the largest entry. It allows for literals that were rounded to double. */
+static const long double MATRIX_TOLERANCE = 1e-14L;
+static const double ROUNDINGS_ALLOWED = 64;
+
+static long double magnitude(Complex z) { return hypotl(z.re, z.im); }
+
+static bool same_matrix(Terms *t, const Term *a, const Term *b) {
+    if (a->rows != b->rows || a->columns != b->columns) {
+        printf("different: %lld x %lld against %lld x %lld\n", (long long)a->rows, (long long)a->columns,
+               (long long)b->rows, (long long)b->columns);
+        return false;
+    }
+    bool is_dense = a->widest <= WIDEST_DENSE && b->widest <= WIDEST_DENSE;
+    int64_t count = is_dense ? a->columns : PROBES, worst = 0;
+    Complex *x = sample_vectors(t->context, a->columns * count);
+    for (int64_t i = 0; is_dense && i < count * count; i++) x[i] = (Complex){i / count == i % count, 0};
+    const Complex *left = evaluate(t->context, reference_of(t, a), x, count),
+                  *right = evaluate(t->context, reference_of(t, b), x, count);
+    long double largest = 0, most = 0;
+    for (int64_t i = 0; i < a->rows * count; i++) {
+        long double difference = magnitude((Complex){left[i].re - right[i].re, left[i].im - right[i].im});
+        if (!isfinite(difference))
+            context_fail(t->context, WHORL_TOO_LARGE, "the matrices' entries overflow a long double");
+        largest = fmaxl(largest, magnitude(left[i]));
+        worst = difference > most ? i : worst;
+        most = fmaxl(most, difference);
+    }
+    if (most <= MATRIX_TOLERANCE * largest) {
+        printf("equal: %lld x %lld, compared %s\n", (long long)a->rows, (long long)a->columns,
+               is_dense ? "entry by entry" : "on random vectors");
+        return true;
+    }
+    printf("different: by %.3Lg in row %lld", most, (long long)(worst / count));
+    if (is_dense) printf(", column %lld", (long long)(worst % count));
+    puts("");
+    return false;
+}
+
+static bool code_matches(Invocation *call, const Term *formula) {
+    whorl_problem problem = problem_for(call, call->formula);
+    double error = plan_error(call, plan_for(call, &problem), formula), roundings = error / unit_roundoff(problem.type);
+    bool matches = roundings <= ROUNDINGS_ALLOWED;
+    printf("%s: the compiled code's relative error is %.2g, %.2f roundings\n", matches ? "equal" : "different", error,
+           roundings);
+    return matches;
+}
+
+void command_verify(Invocation *call) {
+    Terms *t = &call->terms;
+    const Term *formula = formula_parse(t, call->formula, 0);
+    bool same = call->options.equals ? same_matrix(t, formula, formula_parse(t, call->options.equals, 0))
+                                     : code_matches(call, formula);
+    call->exit_status = same ? 0 : EXIT_DIFFERENT;
+}

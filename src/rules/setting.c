@@ -1,0 +1,57 @@
+#include "rules/setting.h"
+
+#include "base/integers.h"
+
+enum { MOST_CROWDING = 64 }; /* no kernel has more rows */
+
+int crowding_of(const Machine *machine, int64_t span_bytes) {
+    const Cache *cache = &machine->cache[0];
+    int64_t lines = min64((span_bytes & -span_bytes) / (cache->bytes / cache->ways), MOST_CROWDING);
+    return 2 * lines > cache->ways ? (int)lines : 0;
+}
+
+/* The nearest factor on one side that computes or is a buffer, or NULL. */
+static const Term *neighbour(const Term *product, int64_t from, int direction) {
+    for (int64_t i = from + direction; i >= 0 && i < product->count; i += direction)
+        if (!term_is(product->child[i], IS_MOVE) || is_boundary(product->child[i])) return product->child[i];
+    return NULL;
+}
+
+/* Buffers are padded, so they never crowd. */
+static void enter_product(const Term *product, int64_t child, Setting *setting) {
+    bool computes = !term_is(product->child[child], IS_MOVE);
+    const Term *before = computes ? neighbour(product, child, 1) : product,
+               *after = computes ? neighbour(product, child, -1) : product;
+    if (before) setting->in_crowding = before->kind == TERM_IN_PLACE ? setting->out_crowding : 0;
+    if (after) setting->out_crowding = 0;
+    if (after) setting->output_is_spare = true;
+}
+
+static void enter_kronecker(const Term *sibling, bool is_left, Setting *setting) {
+    if (sibling->kind == TERM_LANES && setting->lanes == 1)
+        setting->lanes = (int)min64(sibling->lanes, vector_elements(setting->target));
+    /* Left of a ⊗, a term's elements are not neighbours in memory. */
+    if (setting->lanes > 1 || is_left) setting->vec = 1;
+    if (setting->vec == 1 || is_left) return;
+    int64_t twos = sibling->rows & -sibling->rows;
+    setting->in_crowding = (int)(setting->in_crowding / twos);
+    setting->out_crowding = (int)(setting->out_crowding / twos);
+}
+
+Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
+    if (parent->kind == TERM_KERNEL) setting.in_kernel = true;
+    if (parent->kind == TERM_VEC && setting.lanes == 1)
+        setting.vec = (int)min64(parent->param[0], vector_elements(setting.target));
+    if (parent->kind == TERM_PRODUCT) enter_product(parent, child, &setting);
+    if (parent->kind == TERM_KRONECKER) enter_kronecker(parent->child[!child], child == 0, &setting);
+    /* What cannot matter is cleared, so that more subproblems are the same. */
+    if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
+    if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;
+    if (setting.in_kernel) setting.in_crowding = setting.out_crowding = 0;
+    return setting;
+}
+
+uint64_t setting_key(const Setting *s) {
+    return (uint64_t)(s->in_crowding << 23 | s->out_crowding << 16 | s->vec << 9 | s->lanes << 2 | s->in_kernel << 1 |
+                      s->output_is_spare);
+}
