@@ -68,6 +68,8 @@ typedef struct whorl_problem {
     double scale;        /* multiplies the result; 0 means 1 */
     bool in_place;       /* the plan runs with in == out */
     whorl_effort effort;
+    int timing_offset; /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
+
     double time_limit; /* seconds that timing may take; 0 means 0.04 for MEASURE and 2 for PATIENT */
 } whorl_problem;
 

@@ -1,12 +1,43 @@
 add_library(test_support STATIC support.c $<TARGET_OBJECTS:whorl_core>)
 target_link_libraries(test_support PUBLIC whorl_core ${CMOCKA_LIBRARY})
+string(FIND "${CMAKE_C_FLAGS}" -fsanitize sanitizer_flag)
+if(sanitizer_flag GREATER_EQUAL 0)
+  target_compile_definitions(test_support PUBLIC WHORL_SANITIZED)
+else()
+  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_install.sh ${PROJECT_BINARY_DIR})
+endif()
 
-foreach(name pipeline)
+foreach(name formula rules pipeline x86 interface threads resources fftw lengths)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
-  add_test(NAME ${name} COMMAND test_${name})
+  if(NOT name STREQUAL lengths)
+    add_test(NAME ${name} COMMAND test_${name})
+  endif()
 endforeach()
 
-find_library(FFTWL_LIBRARY fftw3l REQUIRED)
-add_executable(test_lengths test_lengths.c)
-target_link_libraries(test_lengths PRIVATE test_support ${FFTWL_LIBRARY})
+target_link_libraries(test_x86 PRIVATE ${ZYDIS_LIBRARY})
+target_link_libraries(test_lengths PRIVATE ${FFTWL_LIBRARY})
+target_link_libraries(test_fftw PRIVATE whorl_fftw3 whorl_fftw3f ${FFTWL_LIBRARY})
+target_link_libraries(test_resources PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(test_resources PRIVATE LINKER:--wrap=malloc,--wrap=posix_memalign,--wrap=mmap,--wrap=munmap,--wrap=mprotect)
+target_compile_definitions(test_resources PRIVATE WHORL_LIBRARY="$<TARGET_FILE:whorl>")
+add_dependencies(test_resources whorl)
+
+function(add_lengths_test name isa label)
+  add_test(NAME ${name} COMMAND test_lengths ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT WHORL_ISA=${isa} LABELS ${label})
+endfunction()
+add_lengths_test(lengths_avx512 avx512 sweep 1 5000)
+add_lengths_test(lengths_avx2 avx2 sweep 1 5000)
+add_lengths_test(lengths_interpreter interpreter sample 1 5000 37)
+add_lengths_test(lengths_sampled avx512 sample 2 70000 2311)
+add_lengths_test(length_3600032 avx512 sweep 3600032 3600032)
+
+add_test(NAME tool COMMAND ${WHORL_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_tool.py)
+set_tests_properties(tool PROPERTIES ENVIRONMENT WHORL=$<TARGET_FILE:whorl_tool>)
+
+# Too long for CI.
+add_custom_target(sweep
+  COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_FORMULAS=200000 $<TARGET_FILE:test_pipeline>
+  COMMAND test_lengths 5001 200000 13
+  DEPENDS test_pipeline USES_TERMINAL)

@@ -5,6 +5,7 @@
 #include "formula/syntax.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -153,4 +154,24 @@ Complex *run_formula(Terms *t, const Request *request, const Term *formula, Isa 
     Run run = {t, request, formula, isa, x, NEW(t->context, Complex, formula->rows)};
     context_run_nested(t->context, compile_and_run, &run);
     return run.y;
+}
+
+whorl_plan *plan_of(whorl_problem problem) {
+    whorl_plan *plan = NULL;
+    whorl_error error;
+    if (whorl_plan_create(&plan, &problem, &error)) fail_msg("%s", error.message);
+    return plan;
+}
+
+bool shifts_an_impulse(const whorl_plan *plan, int64_t n) {
+    double *array = calloc((size_t)n, sizeof(double[2]));
+    int64_t place = random_below(n);
+    array[2 * place] = 1;
+    bool right = whorl_execute(plan, array, array) == WHORL_OK;
+    for (int64_t k = 0; k < n; k++) {
+        double angle = -2 * M_PI * (double)(place * k % n) / (double)n;
+        right &= hypot(array[2 * k] - cos(angle), array[2 * k + 1] - sin(angle)) < 1e-13;
+    }
+    free(array);
+    return right;
 }

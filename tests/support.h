@@ -51,3 +51,9 @@ bool can_run(Isa isa);
 /* Runs the finished formula on x as the request says, on guarded contiguous arrays. isa may differ from the request's.
  */
 Complex *run_formula(Terms *t, const Request *request, const Term *formula, Isa isa, const Complex *x);
+
+/* Fails the test if there is none. */
+whorl_plan *plan_of(whorl_problem problem);
+
+/* A quick check of an in-place f64 DFT that is safe in any thread. */
+bool shifts_an_impulse(const whorl_plan *plan, int64_t n);

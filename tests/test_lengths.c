@@ -9,9 +9,7 @@ static int64_t first, last, step, n;
 
 static void check_plan(Terms *t, whorl_problem problem, const Complex *x, const Complex *exact) {
     int real_bytes = problem.type == WHORL_F32 ? sizeof(float) : sizeof(double);
-    whorl_plan *plan = NULL;
-    whorl_error error;
-    if (whorl_plan_create(&plan, &problem, &error)) fail_msg("length %lld: %s", (long long)n, error.message);
+    whorl_plan *plan = plan_of(problem);
     bool upper = random_below(4) > 0;
     Guarded in = guarded_create((size_t)(2 * n * real_bytes), upper),
             out = guarded_create((size_t)(2 * n * real_bytes), upper);

@@ -71,8 +71,7 @@ void context_fail(Context *context, whorl_status status, const char *format, ...
     longjmp(context->unwind, 1);
 }
 
-/* The kernel promises more memory than it has, and kills the process that touches it. */
-static bool exceeds_machine(size_t bytes) {
+bool exceeds_machine(size_t bytes) {
     return bytes > SURELY_AVAILABLE_BYTES && bytes / (size_t)sysconf(_SC_PAGESIZE) > (size_t)sysconf(_SC_PHYS_PAGES);
 }
 

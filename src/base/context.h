@@ -33,6 +33,9 @@ void *context_owned(Context *context, size_t size, void (*cleanup)(void *));
 _Noreturn void context_fail(Context *context, whorl_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* The kernel promises more memory than it has, and kills the process that touches it. So sizes are checked first. */
+bool exceeds_machine(size_t bytes);
+
 /* Zeroed and aligned for any scalar. */
 void *arena_allocate(Context *context, int64_t count, size_t size);
 void *arena_copy(Context *context, const void *source, int64_t count, size_t size);

@@ -59,9 +59,9 @@ void command_explain(Invocation *call) {
         context_fail(call->context, WHORL_INVALID,
                      "--stage must be rules, formula, loops, kernels, asm, counts or all, not '%s'", wanted);
     const Request *request = request_for(call, call->formula);
-    Compilation compiled = {.search = pipeline_search(&call->terms, request)};
+    Compilation compiled = lowers ? pipeline_compile(&call->terms, request)
+                                  : (Compilation){.search = pipeline_search(&call->terms, request)};
     compiled.formula = search_solution(compiled.search).term;
-    if (lowers) compiled.program = pipeline_lower(&call->terms, request, compiled.formula);
     Text text = text_create(call->context);
     for (int s = 0; s < LENGTH(stages); s++) {
         if (!shown[s]) continue;

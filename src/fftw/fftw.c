@@ -54,7 +54,9 @@ WHORL_API Plan *FFTW(plan_many_dft)(int rank, const int *n, int howmany, Complex
                              .out_distance = {odist},
                              .in_place = in == out,
                              .effort = effort_of(flags),
-                             .time_limit = time_limit};
+                             .time_limit = time_limit,
+                             .timing_offset =
+                                 (int)((uintptr_t)out % ALLOCATION_ALIGNMENT / sizeof(Real) * sizeof(Real))};
     for (int i = 0; i < rank; i++) problem.n[i] = n[i];
     if (!fill_strides(problem.in_stride, problem.rank, inembed ? inembed : n, istride)) return NULL;
     if (!fill_strides(problem.out_stride, problem.rank, onembed ? onembed : n, ostride)) return NULL;

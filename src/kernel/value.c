@@ -72,15 +72,16 @@ Value value_times_nodes(Builder *b, Value x, int re, int im) {
 Value value_times_each(Builder *b, Value x, const Complex *factors) {
     Complex pending = x.turned ? (Complex){0, x.scale} : (Complex){x.scale, 0};
     long double re[MAX_LANES], im[MAX_LANES];
+    Complex first = factors[0];
     bool all_same = true, all_real = true;
     for (int i = 0; i < b->block.lanes; i++) {
         Complex factor = complex_product(factors[i / 2], pending);
         re[i] = factor.re;
         im[i] = factor.im;
-        all_same &= complex_equal(factors[i / 2], factors[0]);
+        all_same &= complex_equal(factors[i / 2], first);
         all_real &= factor.im == 0;
     }
-    if (all_same || is_zero(x)) return value_times(b, x, factors[0]);
+    if (all_same || is_zero(x)) return value_times(b, x, first);
     int real_parts = build_constant(b, re);
     return value_times_nodes(b, value_of(x.node), real_parts, all_real ? NONE : build_constant(b, im));
 }

@@ -64,7 +64,7 @@ static const Spot *already_together(const Weaver *w, const Group *group) {
 }
 
 static Value with_factors(Weaver *w, const Group *group, Value value) {
-    Complex factors[MAX_LANES];
+    Complex factors[MAX_LANES] = {{0, 0}};
     const Spot *any = NULL;
     for (int e = 0; e < w->width && !any; e++) any = group->spot[e];
     bool all_one = true;

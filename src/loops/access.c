@@ -25,12 +25,12 @@ typedef struct {
 
 typedef LIST(Piece) Pieces;
 
-Access reader_field(Context *context, Kernel *kernel, Reader *reader, FieldKind kind, const Slots *slots) {
+Access reader_field(Context *context, Kernel *kernel, Reader *reader, const Field *field) {
     if (reader->stream == NONE) reader->stream = kernel->stream_count++;
     return (Access){.stream = reader->stream,
                     .lanes = kernel->block.lanes,
                     .index_stream = NONE,
-                    .offset = table_add_field(context, reader->table, kind, slots)};
+                    .offset = table_add_field(context, reader->table, field)};
 }
 
 static Cell cell_of(const Side *side, int slot, int vector, int element) {
@@ -96,10 +96,12 @@ static Access access_to(Side *side, const Cell *cells, int count, int *mask) {
         slots.slot[e] = e < count ? cells[e].slot : NONE;
         masked |= e < count && cells[e].presence == SOMETIMES;
     }
-    *mask = masked ? build_load(b, reader_field(b->context, side->kernel, &side->map, FIELD_MASK, &slots), NONE) : NONE;
+    *mask =
+        masked ? build_load(b, reader_field(b->context, side->kernel, &side->map, &(Field){FIELD_MASK, slots, 1}), NONE)
+               : NONE;
     Access access = {side->stream, 2 * count, false, NONE, cells->address * b->block.real_bytes, 0};
     if (cells->anchor == UNINDEXED) return access;
-    Access index = reader_field(b->context, side->kernel, &side->map, FIELD_INDEX, &slots);
+    Access index = reader_field(b->context, side->kernel, &side->map, &(Field){FIELD_INDEX, slots, 1});
     access.index_stream = index.stream;
     access.index_offset = index.offset;
     return access;

@@ -21,7 +21,7 @@ typedef struct {
 } Side;
 
 /* Adds a field, and returns the load of the whole of it. */
-Access reader_field(Context *context, Kernel *kernel, Reader *reader, FieldKind kind, const Slots *slots);
+Access reader_field(Context *context, Kernel *kernel, Reader *reader, const Field *field);
 
 void side_load(Side *side, const Slots *slots, Value *values, int count);
 void side_store(Side *side, const Slots *slots, const Value *values, int count);

@@ -49,7 +49,7 @@ static Value times_table(End *end, int which, Slots slots, Value value) {
     Reader *reader = &end->factors[which];
     int width = elements_per_vector(b), used = 0;
     while (slots.slot[used] == NONE) used++;
-    Complex first_trip[MAX_LANES];
+    Complex first_trip[MAX_LANES] = {{0, 0}};
     for (int e = 0; e < width; e++) {
         if (slots.slot[e] == NONE) slots.slot[e] = slots.slot[used];
         first_trip[e] = table_factor(reader->table, 0, slots.slot[e]);
@@ -62,7 +62,8 @@ static Value times_table(End *end, int which, Slots slots, Value value) {
                      : !varies.complex     ? FIELD_REAL_PARTS
                      : end->compact[which] ? FIELD_FACTORS
                                            : FIELD_ALL_PARTS;
-    Access access = reader_field(b->context, end->side.kernel, reader, kind, &slots);
+    Access access = reader_field(b->context, end->side.kernel, reader, &(Field){kind, slots, value.scale});
+    value.scale = 1; /* it is in the table now */
     access.broadcast = kind == FIELD_FACTOR;
     int re = build_load(b, access, NONE);
     if (kind == FIELD_FACTORS) {

@@ -4,6 +4,7 @@
 
 /* Keeps the work on a long run of diagonals linear, at the price of a copy. */
 enum { MAX_DIAGONALS_AT_ONE_END = 4 };
+enum { USUAL_STEPS = 16 };
 
 typedef enum { STEP_MOVE, STEP_COMPUTE, STEP_BOUNDARY } StepKind;
 
@@ -44,7 +45,7 @@ static Moves take_moves(Context *context, const Steps *steps, int *next, unsigne
 }
 
 Stages stages_of(Terms *t, const Term *term) {
-    Steps steps = {0};
+    Steps steps = {.items = NEW(t->context, Step, USUAL_STEPS), .capacity = USUAL_STEPS};
     append_steps(t, term, 1, 1, &steps);
     Stages stages = {0};
     int next = 0, after_moves = 0;

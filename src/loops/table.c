@@ -9,12 +9,6 @@
 enum { TABLES_COMPARED = 32 };
 
 typedef struct {
-    FieldKind kind;
-    int64_t offset;
-    Slots slots;
-} Field;
-
-typedef struct {
     Track track;
     const Stride *elements, *records;
 } Source;
@@ -27,6 +21,7 @@ struct Table {
     bool *follows; /* for each loop */
     int64_t records, record_bytes, alignment, offset;
     LIST(Field) fields;
+    LIST(int64_t) field_offsets;
 };
 
 static bool depends_on(const Track *track, int loop) {
@@ -102,7 +97,8 @@ bool table_follows_lanes(const Table *table, const Slots *slots) {
     return false;
 }
 
-int64_t table_add_field(Context *context, Table *table, FieldKind kind, const Slots *slots) {
+int64_t table_add_field(Context *context, Table *table, const Field *field) {
+    FieldKind kind = field->kind;
     int64_t element = 2 * (int64_t)table->real_bytes;
     int64_t unit = kind == FIELD_INDEX    ? (int64_t)sizeof(int64_t)
                    : kind == FIELD_FACTOR ? element
@@ -110,7 +106,8 @@ int64_t table_add_field(Context *context, Table *table, FieldKind kind, const Sl
     int64_t offset = round_up(table->record_bytes, unit);
     table->record_bytes = offset + (kind == FIELD_ALL_PARTS ? 2 : 1) * unit;
     table->alignment = max64(table->alignment, unit);
-    PUSH(context, table->fields, (Field){kind, offset, *slots});
+    PUSH(context, table->fields, *field);
+    PUSH(context, table->field_offsets, offset);
     return offset;
 }
 
@@ -129,7 +126,9 @@ static bool same_contents(const Table *a, const Table *b) {
         return false;
     for (int f = 0; f < a->fields.count; f++) {
         const Field *x = &a->fields.items[f], *y = &b->fields.items[f];
-        if (x->kind != y->kind || memcmp(&x->slots, &y->slots, (size_t)a->width * sizeof(int)) != 0) return false;
+        if (x->kind != y->kind || x->scale != y->scale ||
+            memcmp(&x->slots, &y->slots, (size_t)a->width * sizeof(int)) != 0)
+            return false;
     }
     for (int i = 0; i < a->source_count; i++)
         if (!same_source(a, b, i)) return false;
@@ -176,6 +175,7 @@ static void write_field(const Table *table, const Field *field, int64_t record, 
             continue;
         }
         Complex factor = slot == NONE ? (Complex){0, 0} : table_factor(table, record, slot);
+        factor = (Complex){factor.re * field->scale, factor.im * field->scale};
         bool whole = field->kind == FIELD_FACTOR || field->kind == FIELD_FACTORS;
         write_element(table, to, e, factor.re, whole ? factor.im : factor.re);
         if (field->kind == FIELD_ALL_PARTS) write_element(table, to, table->width + e, factor.im, factor.im);
@@ -188,6 +188,6 @@ void program_write_tables(const Program *program, char *tables) {
         char *record = tables + table->offset;
         for (int64_t r = 0; r < table->records; r++, record += table->record_bytes)
             for (int f = 0; f < table->fields.count; f++)
-                write_field(table, &table->fields.items[f], r, record + table->fields.items[f].offset);
+                write_field(table, &table->fields.items[f], r, record + table->field_offsets.items[f]);
     }
 }

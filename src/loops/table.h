@@ -26,8 +26,14 @@ Complex table_factor(const Table *table, int64_t record, int slot);
 /* False if all the slots, none of which is NONE, read the same entries. */
 bool table_follows_lanes(const Table *table, const Slots *slots);
 
+typedef struct {
+    FieldKind kind;
+    Slots slots;
+    long double scale; /* multiplies its factors */
+} Field;
+
 /* Returns the field's offset in a record. */
-int64_t table_add_field(Context *context, Table *table, FieldKind kind, const Slots *slots);
+int64_t table_add_field(Context *context, Table *table, const Field *field);
 
 /* Gives the table its place in the program, once all its fields are added. */
 Stream table_commit(Context *context, Table *table, Program *program);

@@ -5,10 +5,11 @@
 #include "plan/timing.h"
 #include "search/tune.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* How many of each goal's options are kept for timing, by effort. */
-static const int options_kept[] = {[WHORL_ESTIMATE] = 1, [WHORL_MEASURE] = 32, [WHORL_PATIENT] = 200};
+static const int options_kept[] = {[WHORL_ESTIMATE] = 1, [WHORL_MEASURE] = 64, [WHORL_PATIENT] = 200};
 
 static bool ends_contiguously(Layout layout) { return layout.count == 0 || layout.axes[layout.count - 1].stride == 1; }
 
@@ -46,6 +47,10 @@ Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
 
 Compilation pipeline_compile(Terms *t, const Request *request) {
     Search *search = pipeline_search(t, request);
-    const Term *formula = search_solution(search).term;
-    return (Compilation){search, formula, pipeline_lower(t, request, formula)};
+    Solution solution = search_solution(search);
+    double bytes = fmin(solution.cost.table_bytes + solution.cost.buffer_bytes, 0x1p62);
+    if (exceeds_machine((size_t)bytes))
+        context_fail(t->context, WHORL_NO_MEMORY,
+                     "out of memory: the plan needs about %.0f GiB of tables and workspace", bytes / 0x1p30);
+    return (Compilation){search, solution.term, pipeline_lower(t, request, solution.term)};
 }

@@ -10,6 +10,7 @@ typedef struct {
     const Term *formula;
     Arrays arrays;
     whorl_effort effort;
+    int timing_offset;
     double deadline; /* for timing, on the clock of seconds_now */
 } Request;
 

@@ -28,6 +28,9 @@ static void check_choices(Context *context, const whorl_problem *given) {
         context_fail(context, WHORL_INVALID, "effort is %d, not a whorl_effort", (int)given->effort);
     if (!isfinite(given->scale)) context_fail(context, WHORL_INVALID, "scale must be finite");
     if (!(given->time_limit >= 0)) context_fail(context, WHORL_INVALID, "time_limit must not be negative");
+    if (given->timing_offset < 0 || given->timing_offset >= MAX_VECTOR_BYTES ||
+        given->timing_offset % (given->type == WHORL_F32 ? 4 : 8))
+        context_fail(context, WHORL_INVALID, "timing_offset must be a multiple of the real type's size, from 0 to 63");
     if (given->formula && (given->rank > 1 || given->n[0] || given->kind))
         context_fail(context, WHORL_INVALID, "a formula stands in for kind and n, which must then be left out");
 }
@@ -58,9 +61,18 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
     Problem *problem = arena_allocate(context, 1, *bytes);
     double time_limit = given->time_limit > 0 && given->effort != WHORL_ESTIMATE ? given->time_limit
                                                                                  : default_time_limits[given->effort];
-    *problem = (Problem){
-        given->kind, given->type, given->effort,          machine_current(context).isa,         given->in_place,
-        rank,        batch_rank,  given->formula != NULL, given->scale != 0 ? given->scale : 1, time_limit};
+    *problem = (Problem){given->kind,
+                         given->type,
+                         given->effort,
+                         machine_current(context).isa,
+                         given->in_place,
+                         rank,
+                         batch_rank,
+                         given->formula != NULL,
+                         given->effort == WHORL_ESTIMATE ? 0 : given->timing_offset,
+                         0,
+                         given->scale != 0 ? given->scale : 1,
+                         time_limit};
     Dimension *next = problem->dimensions;
     for (int i = 0; i < rank; i++) *next++ = (Dimension){given->n[i], given->in_stride[i], given->out_stride[i]};
     for (int i = 0; i < batch_rank; i++)
@@ -114,6 +126,7 @@ Request problem_request(Terms *t, const Problem *problem) {
     Request request = {
         .target = {machine_capped((Isa)problem->isa), problem->type == WHORL_F32 ? sizeof(float) : sizeof(double)},
         .effort = (whorl_effort)problem->effort,
+        .timing_offset = problem->timing_offset,
         .deadline = seconds_now() + problem->time_limit};
     const Term *formula = transform_of(t, problem);
     int count = problem->rank + problem->batch_rank;

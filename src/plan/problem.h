@@ -10,7 +10,7 @@ typedef struct {
 /* It has no padding bytes, so that it can be hashed and compared as memory. */
 typedef struct {
     int32_t kind, type, effort, isa, in_place;
-    int32_t rank, batch_rank, has_formula;
+    int32_t rank, batch_rank, has_formula, timing_offset, unused;
     double scale, time_limit;
     Dimension dimensions[]; /* the transform's, then the batch's; then the formula's text */
 } Problem;

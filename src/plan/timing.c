@@ -74,8 +74,9 @@ double time_trial(void *state, const Term *formula) {
         int size = element_bytes(&request->target);
         Span in = span_of(request->arrays.in, formula->columns), out = span_of(request->arrays.out, formula->rows);
         Span both = {max64(in.below, out.below), max64(in.above, out.above)};
-        trials->out = new_array(context, request->arrays.in_place ? both : out, size, ARRAY_SKEW_BYTES);
-        trials->in = request->arrays.in_place ? trials->out : new_array(context, in, size, 0);
+        trials->out =
+            new_array(context, request->arrays.in_place ? both : out, size, ARRAY_SKEW_BYTES + request->timing_offset);
+        trials->in = request->arrays.in_place ? trials->out : new_array(context, in, size, request->timing_offset);
     }
     Trial trial = {trials, formula, INFINITY};
     context_run(run_trial, &trial, NULL);

@@ -16,9 +16,9 @@ static void radices(const Term *dft, const Setting *setting, Choices *choices) {
     if (setting->vec == 1) offer_radices(dft->rows, setting, choices);
 }
 
-/* The cost model tells the two forms apart only by which radix meets crowded memory. */
-static void radices_if_distinct(const Term *dft, const Setting *setting, Choices *choices) {
-    if (setting->exhaustive || setting->in_crowding || setting->out_crowding) radices(dft, setting, choices);
+/* In frequency, the inner passes store where in time they load: with wide strides. That seldom wins. */
+static void radices_if_exhaustive(const Term *dft, const Setting *setting, Choices *choices) {
+    if (setting->exhaustive) radices(dft, setting, choices);
 }
 
 /* Its rows are one element further apart where they would crowd the cache. */
@@ -44,4 +44,4 @@ static const Term *in_frequency(Terms *t, const Term *dft, const Setting *settin
 }
 
 const Rule cooley_tukey_dit = {"cooley-tukey-dit", SUBJECT_DFT, radices, in_time};
-const Rule cooley_tukey_dif = {"cooley-tukey-dif", SUBJECT_DFT, radices_if_distinct, in_frequency};
+const Rule cooley_tukey_dif = {"cooley-tukey-dif", SUBJECT_DFT, radices_if_exhaustive, in_frequency};

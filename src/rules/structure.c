@@ -2,13 +2,10 @@
 #include "rules/dft.h"
 
 static void if_small(const Term *term, const Setting *setting, Choices *choices) {
-    enum { MAX_LEAVES = 4096, VECTORS_PER_REGISTER = 2 };
+    enum { MAX_LEAVES = 4096, MAX_VECTORS = 40 }; /* with more, a buffer is cheaper than the spills */
     if (setting->in_kernel || term_is(term, IS_MOVE) || !term_is(term, IS_PASS_FREE) || term->kind == TERM_VEC) return;
-    int64_t longest =
-        max64(MAX_RADIX, (int64_t)VECTORS_PER_REGISTER * setting->target->machine.registers * setting->vec);
-    if ((term->widest <= (setting->vec > 1 ? longest : MAX_RADIX) && term->leaves <= MAX_LEAVES) ||
-        term->kind == TERM_MATRIX)
-        offer(choices, 0, 0);
+    int64_t longest = max64(MAX_RADIX, (int64_t)MAX_VECTORS * setting->vec);
+    if ((term->widest <= longest && term->leaves <= MAX_LEAVES) || term->kind == TERM_MATRIX) offer(choices, 0, 0);
 }
 
 static const Term *in_kernel(Terms *t, const Term *term, const Setting *setting, Choice unused) {

@@ -1,6 +1,7 @@
 #include "search/cost.h"
 
 #include "base/integers.h"
+#include "kernel/unroll.h"
 
 #include <math.h>
 
@@ -61,7 +62,7 @@ static double constant_twiddle_operations(const Term *term) {
 }
 
 static Cost diagonal_cost(const Term *term, const Setting *setting) {
-    if (term->kind == TERM_TWIDDLE && setting->in_kernel && setting->vec == 1)
+    if (term->kind == TERM_TWIDDLE && setting->in_kernel && setting->vec == 1 && term->rows <= MAX_KERNEL_LENGTH)
         return code(setting, constant_twiddle_operations(term));
     bool is_compact = term->kind == TERM_COMPACT && setting->vec > 1;
     Cost cost = code(setting, (is_compact ? COMPACT_TWIDDLE : TWIDDLE) * vectors(term->rows, setting->vec));

@@ -57,7 +57,7 @@ static void explore(Search *s, Goal *goal) {
     Context *context = s->terms->context;
     goal->options = NEW(context, Option, s->options_kept + 1);
     Choices choices = {.context = context};
-    for (const Rule *const *rule = all_rules; *rule; rule++) {
+    for (const Rule *const *rule = all_rules; *rule && s->uses_rules; rule++) {
         choices.list.count = 0;
         if (rule_concerns(*rule, goal->term)) (*rule)->choices(goal->term, &goal->setting, &choices);
         for (int i = 0; i < choices.list.count; i++) {
@@ -97,14 +97,13 @@ static Solution solve(Search *s, const Term *term, const Setting *setting) {
 }
 
 Search *search_create(Terms *t, const Term *formula, Setting setting, int options_kept) {
-    Search *s = COPY(t->context, Search, (&(Search){.terms = t, .options_kept = options_kept}), 1);
-    s->root = is_finished(formula) ? COPY(t->context, Goal, (&(Goal){.solution.term = formula}), 1)
-                                   : goal_of(s, formula, &setting);
+    Search *s = COPY(t->context, Search,
+                     (&(Search){.terms = t, .options_kept = options_kept, .uses_rules = !is_finished(formula)}), 1);
+    s->root = goal_of(s, formula, &setting);
     return s;
 }
 
 Solution search_solution(Search *s) {
-    if (s->root->option_count == 0) return s->root->solution;
     s->version++;
     s->derivation.count = 0;
     return solve(s, s->root->term, &s->root->setting);

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     Terms *terms;
     int options_kept;
+    bool uses_rules;
     Map goals;
     Goal *root;
     int version, depth;

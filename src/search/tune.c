@@ -6,6 +6,8 @@
 
 /* The model is seldom wrong by more than this, and timings are noisy by about that. */
 static const double PLAUSIBLE_RATIO = 1.5, CLEAR_GAIN = 0.99;
+/* In cycles. It can decide a tiny transform in place. */
+static const double UNMODELLED_LATENCY = 40;
 
 typedef struct {
     Search *search;
@@ -30,26 +32,43 @@ static bool try_solution(Tuner *tuner) {
     return true;
 }
 
-/* The option of the given rank, on each goal of the best solution in turn. */
-static void try_rank(Tuner *tuner, int rank, int ranks_per_part) {
-    Search *search = tuner->search;
-    search_solution(search);
-    for (int g = 0; g < search->derivation.count && has_time(tuner); g++) {
-        Goal *goal = search->derivation.items[g];
-        int option = goal->depth == 0 ? rank : rank / ranks_per_part, previous = goal->chosen;
-        bool is_unrolled = goal->setting.in_kernel && goal->setting.vec == 1; /* where counting operations is enough */
-        if (is_unrolled || option == previous || option >= goal->option_count) continue;
-        if (goal->options[option].cycles > PLAUSIBLE_RATIO * goal->options[0].cycles) continue;
+/* Many options differ only in their variant, and take about the same time. So the others come first. */
+typedef enum { NEW_CHOICES, VARIANTS_OF_THE_BEST, ALL_OPTIONS } Breadth;
+
+static bool same_but_for_variant(const Option *a, const Option *b) {
+    return a->rule == b->rule && a->choice.value == b->choice.value;
+}
+
+static bool is_within(const Goal *goal, int option, Breadth breadth) {
+    if (breadth == VARIANTS_OF_THE_BEST)
+        return same_but_for_variant(&goal->options[option], &goal->options[goal->chosen]);
+    for (int earlier = 0; breadth == NEW_CHOICES && earlier < option; earlier++)
+        if (same_but_for_variant(&goal->options[option], &goal->options[earlier])) return false;
+    return true;
+}
+
+static void tune_goal(Tuner *tuner, Goal *goal, Breadth breadth, int most) {
+    if (goal->setting.in_kernel && goal->setting.vec == 1) return; /* counting operations is enough there */
+    for (int option = 0; option < goal->option_count && most > 0 && has_time(tuner); option++) {
+        int previous = goal->chosen;
+        if (goal->options[option].cycles > PLAUSIBLE_RATIO * goal->options[0].cycles + UNMODELLED_LATENCY) break;
+        if (option == previous || !is_within(goal, option, breadth)) continue;
+        most--;
         goal->chosen = option;
-        if (try_solution(tuner)) continue;
-        goal->chosen = previous;
-        search_solution(search);
+        if (!try_solution(tuner)) goal->chosen = previous;
     }
+    search_solution(tuner->search);
 }
 
 void search_tune(Search *search, Stopwatch *stopwatch, void *state, double deadline) {
+    enum { FIRST_ROUND_TRIALS = 6 }; /* for each goal, so that a short limit still reaches the lower ones */
     Tuner tuner = {search, stopwatch, state, deadline, 0, INFINITY, {0}};
     search_solution(search);
     if (search->derivation.count == 0 || !has_time(&tuner) || !try_solution(&tuner)) return;
-    for (int rank = 1; rank < search->options_kept; rank++) try_rank(&tuner, rank, 2);
+    for (int g = 0; g < search->derivation.count; g++)
+        for (Breadth breadth = NEW_CHOICES; breadth < ALL_OPTIONS; breadth++)
+            tune_goal(&tuner, search->derivation.items[g], breadth, FIRST_ROUND_TRIALS);
+    for (Breadth breadth = NEW_CHOICES; breadth <= ALL_OPTIONS; breadth++)
+        for (int g = 0; g < search->derivation.count; g++)
+            tune_goal(&tuner, search->derivation.items[g], breadth, search->options_kept);
 }

@@ -11,7 +11,11 @@ typedef struct {
 static Register *register_at(const State *state, int index) { return state->frame_end - 1 - index; }
 
 static const double *operand(const State *state, const Step *step, int k) {
-    return step->op.operand[k] == NONE ? NULL : register_at(state, step->op.operand[k])->lane;
+    return register_at(state, step->op.operand[k])->lane;
+}
+
+static bool is_masked_off(const State *state, const Step *step, int lane) {
+    return step->op.operand[0] != NONE && operand(state, step, 0)[lane] == 0;
 }
 
 static char *address_of(const State *state, const Access *access) {
@@ -24,10 +28,9 @@ static char *address_of(const State *state, const Access *access) {
 static void load(const State *state, const Step *step, double *result) {
     const Access *access = &step->op.access;
     const void *from = address_of(state, access);
-    const double *mask = operand(state, step, 0);
     for (int i = 0; i < step->lanes; i++) {
         int at = access->broadcast ? 0 : i;
-        if (i >= access->lanes || (mask && mask[i] == 0))
+        if (i >= access->lanes || is_masked_off(state, step, i))
             result[i] = 0;
         else
             result[i] = step->real_bytes == sizeof(float) ? ((const float *)from)[at] : ((const double *)from)[at];
@@ -36,9 +39,9 @@ static void load(const State *state, const Step *step, double *result) {
 
 static void store(const State *state, const Step *step) {
     void *to = address_of(state, &step->op.access);
-    const double *mask = operand(state, step, 0), *value = operand(state, step, 1);
+    const double *value = operand(state, step, 1);
     for (int i = 0; i < step->op.access.lanes; i++) {
-        if (mask && mask[i] == 0) continue;
+        if (is_masked_off(state, step, i)) continue;
         if (step->real_bytes == sizeof(float))
             ((float *)to)[i] = (float)value[i];
         else
@@ -47,10 +50,10 @@ static void store(const State *state, const Step *step) {
 }
 
 static void shuffle(const State *state, const Step *step, double *result) {
-    const double *first = operand(state, step, 0), *second = operand(state, step, 1);
+
     for (int i = 0; i < step->lanes; i++) {
         int lane = step->op.pattern[i];
-        result[i] = lane == NONE ? 0 : lane < step->lanes ? first[lane] : second[lane - step->lanes];
+        result[i] = lane == NONE ? 0 : operand(state, step, lane >= step->lanes)[lane & (step->lanes - 1)];
     }
 }
 

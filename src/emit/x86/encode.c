@@ -77,6 +77,7 @@ MnemonicFacts mnemonic_facts(Mnemonic mnemonic) {
                            flags & SECOND,
                            flags & IMMEDIATE,
                            flags & MEMORY_ONLY,
+                           flags & STORES,
                            encodings[mnemonic].least_bytes,
                            encodings[mnemonic].most_bytes};
 }

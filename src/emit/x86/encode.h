@@ -81,7 +81,7 @@ void encode_vector(Text *code, bool evex, VectorInstruction instruction);
 typedef struct {
     const char *name; /* without ps or pd where that follows the precision */
     bool follows_precision, has_vex, has_evex, has_second, has_immediate;
-    bool memory_only;
+    bool memory_only, stores;
     int least_bytes, most_bytes;
 } MnemonicFacts;
 

@@ -119,10 +119,10 @@ Code emit_x86(Context *context, Isa isa, const Program *program) {
     emit_nodes(&f, program->first);
 
     Code code = {NULL, text_create(context), text_create(context), f.emitter.frame_bytes};
-    for (int r = CALLER_SAVED_STREAM_REGISTERS; r < f.stream_registers_used; r++)
-        encode_push(&code.instructions, stream_registers[r]);
+    int saved = (int)min64(f.stream_registers_used, MAX_STREAMS);
+    for (int r = CALLER_SAVED_STREAM_REGISTERS; r < saved; r++) encode_push(&code.instructions, stream_registers[r]);
     text_append(&code.instructions, f.emitter.code.bytes, f.emitter.code.length);
-    for (int r = f.stream_registers_used - 1; r >= CALLER_SAVED_STREAM_REGISTERS; r--)
+    for (int r = saved - 1; r >= CALLER_SAVED_STREAM_REGISTERS; r--)
         encode_pop(&code.instructions, stream_registers[r]);
     encode_return(&code.instructions);
     for (int i = f.emitter.pool.entries.count - 1; i >= 0; i--)

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(Consumer C)
+find_package(Whorl 0.1 REQUIRED)
+foreach(library whorl whorl_static)
+  add_executable(with_${library} main.c)
+  target_link_libraries(with_${library} Whorl::${library})
+endforeach()

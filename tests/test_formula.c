@@ -1,0 +1,124 @@
+/* The words of the formula language against their definitions, and the parser's errors and limits. */
+#include "support.h"
+
+#include "formula/syntax.h"
+
+#include <string.h>
+
+TERMS_TEST(each_word_is_its_matrix) {
+    static const char *const pairs[][2] = {
+        {"DFT(4)", "matrix([1,1,1,1],[1,-i,-1,i],[1,-1,1,-1],[1,i,-1,-i])"},
+        {"IDFT(4)", "matrix(1,1,1,1; 1,i,-1,-i; 1,-1,1,-1; 1,-i,-1,i)"},
+        {"DFT(2,3)", "DFT(2) x DFT(3)"},
+        {"L(6,2)", "perm(0,2,4,1,3,5)"},
+        {"J(3)", "matrix([[0,0,1],[0,1,0],[1,0,0]])"},
+        {"R(8,2)", "perm(0,4,2,6,1,5,3,7)"},
+        {"R(9,3)", "L(9,3)"},
+        {"perm(1,2,0)", "matrix([0,1,0],[0,0,1],[1,0,0])"},
+        {"inverse(perm(1,2,0))", "perm(2,0,1)"},
+        {"T(4,2)", "diag(1,1,1,-i)"},
+        {"T(6,3,-4)", "diag(1,1,1,1,1j,-1)"},
+        {"ramp(3,8)", "diag(1,w(8,1),-i)"},
+        {"chirp(4,2)", "diag(1,-i,1,-i)"},
+        {"diag(wre(6,1),wim(12,1),3/4,1e-1+2.5i)", "diag(0.5,-0.5i,0.75,0.1+2.5j)"},
+        {"pad(3,2)", "matrix([1,0],[0,1],[0,0])"},
+        {"trunc(1,2)", "matrix([1,0])"},
+        {"window(3,2,-1)", "matrix([0,0],[1,0],[0,1])"},
+        {"wrap(4,2)", "matrix([1,0],[0,1],[1,0],[0,0])"},
+        {"powers(5,2)", "perm(0,1,2,4,3)"},
+        {"modular(2,3,3,2)", "perm(0,2,4,3,5,1)"},
+        {"table(matrix([1,2],[3,4]))", "diag(3,7)"},
+        {"dsum(matrix([1,2]), diag(3))", "matrix([1,2,0],[0,0,3])"},
+        {"matrix([1,2]) x diag(1,3)", "matrix([1,0,2,0],[0,3,0,6])"},
+        {"diag(1,2) * J(2)", "matrix([0,1],[2,0])"},
+        {"I(2) x J(2) * J(4)", "perm(2,3,0,1)"},
+        {"vec(4, kernel(DFT(2) x lanes(2,2)) * buffer(4,2,3) * compact(T(4,2)) * inplace(4))",
+         "(DFT(2) x I(2)) * T(4,2)"},
+        {"DFT(32)", "(DFT(4) x I(8)) * T(32,8) * (I(4) x DFT(8)) * L(32,4)"},
+    };
+    for (int i = 0; i < LENGTH(pairs); i++) assert_same_matrix(t, parsed(t, pairs[i][0]), parsed(t, pairs[i][1]));
+}
+
+TERMS_TEST(text_reads_alike_however_it_was_saved) {
+    static const char *const spellings[] = {"DFT(2)xI(3)", "DFT(2) \xE2\x8A\x97 I(3)",
+                                            "\xEF\xBB\xBF# a comment\r\nf = DFT(2);\r\n\tf x I( 3 );\r\n",
+                                            "((DFT(2)) x I(3)) * I(6)"};
+    for (int i = 0; i < LENGTH(spellings); i++) assert_ptr_equal(parsed(t, spellings[i]), parsed(t, "DFT(2) x I(3)"));
+    assert_ptr_equal(formula_parse(t, " IDFT ", 12), parsed(t, "IDFT(12)"));
+}
+
+static void parse_only(Terms *t, const void *text) { parsed(t, text); }
+
+static void errors_point_at_their_cause(void **state) {
+    static const struct {
+        const char *text;
+        whorl_status status;
+        int line, column;
+        const char *says;
+    } cases[] = {
+        {"", WHORL_INVALID, 1, 1, "expected a formula"},
+        {"DFT(0)", WHORL_INVALID, 1, 1, "positive"},
+        {"I(2) x DFT(-4)", WHORL_INVALID, 1, 8, "positive"},
+        {"DFT(99999999999999999999)", WHORL_TOO_LARGE, 1, 5, "2^48"},
+        {"DFT(2000000000000)", WHORL_TOO_LARGE, 1, 1, "2^40"},
+        {"I(100000000) x I(100000000)", WHORL_TOO_LARGE, 1, 16, "2^48"},
+        {"DFT(4) * DFT(8)", WHORL_INVALID, 1, 8, "mismatched"},
+        {"I(2) \xE2\x8A\x97 FFT(4)", WHORL_INVALID, 1, 8, "unknown name 'FFT'"},
+        {"DFT", WHORL_INVALID, 1, 4, "DFT(n)"},
+        {"DFT(4", WHORL_INVALID, 1, 6, "ends"},
+        {"DFT(4.5)", WHORL_INVALID, 1, 6, "not '.'"},
+        {"DFT(4) DFT(4)", WHORL_INVALID, 1, 8, "expected '*'"},
+        {"a = I(2);\nb = L(6,4);\nb", WHORL_INVALID, 2, 5, "divide"},
+        {"L(6)", WHORL_INVALID, 1, 1, "L(mn, m)"},
+        {"R(12,2)", WHORL_INVALID, 1, 1, "power"},
+        {"perm(0,0)", WHORL_INVALID, 1, 1, "repeated"},
+        {"matrix([1,2],[3])", WHORL_INVALID, 1, 15, "1 entries"},
+        {"diag(1e999)", WHORL_INVALID, 1, 6, "too large"},
+        {"diag(nan)", WHORL_INVALID, 1, 6, "a number"},
+        {"diag(1/0)", WHORL_INVALID, 1, 8, "zero"},
+        {"pad(2,4)", WHORL_INVALID, 1, 1, "result first"},
+        {"inverse(DFT(2))", WHORL_INVALID, 1, 1, "permutation"},
+        {"DFT = I(2); DFT", WHORL_INVALID, 1, 1, "taken"},
+    };
+    for (int i = 0; i < LENGTH(cases); i++) {
+        whorl_error error = error_of(parse_only, cases[i].text);
+        if (error.status != cases[i].status || error.line != cases[i].line || error.column != cases[i].column ||
+            !strstr(error.message, cases[i].says))
+            fail_msg("%s: status %d, %s", cases[i].text, error.status, error.message);
+    }
+}
+
+static void compile_only(Terms *t, const void *text) {
+    pipeline_compile(t, &(Request){.target = {machine_capped(ISA_AVX512), sizeof(double)}, .formula = parsed(t, text)});
+}
+
+static void assert_too_large(const char *text, const char *says) {
+    whorl_error error = error_of(compile_only, text);
+    if (error.status != WHORL_TOO_LARGE || !strstr(error.message, says))
+        fail_msg("status %d, %s", error.status, error.message);
+}
+
+static const char *doubled(Terms *t, const char *start, int times) {
+    Text text = text_create(t->context);
+    text_print(&text, "a0 = %s;", start);
+    for (int i = 1; i <= times; i++) text_print(&text, "a%d = a%d * a%d;", i, i - 1, i - 1);
+    text_print(&text, "a%d", times);
+    return text.bytes;
+}
+
+TERMS_TEST(runaway_formulas_are_refused) {
+    assert_too_large(memset(NEW(t->context, char, 100001), '(', 100000), "nested");
+    assert_too_large(doubled(t, "DFT(2)", 60), "terms");
+    assert_too_large(doubled(t, "DFT(4096)", 18), "");
+    assert_too_large("kernel(DFT(2) x I(1000000))", "kernel");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_word_is_its_matrix),
+        cmocka_unit_test(text_reads_alike_however_it_was_saved),
+        cmocka_unit_test(errors_point_at_their_cause),
+        cmocka_unit_test(runaway_formulas_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

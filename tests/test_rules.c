@@ -1,0 +1,116 @@
+/* Every rule and every choice against the dense matrix, and every candidate of the search as running code. */
+#include "support.h"
+
+#include "formula/evaluate.h"
+
+enum { MAX_RULES = 64 };
+
+static void check_choices(Terms *t, const Term *term, const Setting *setting, Map *checked, int *uses) {
+    for (int r = 0; all_rules[r]; r++) {
+        Choices choices = {.context = t->context};
+        if (rule_concerns(all_rules[r], term)) all_rules[r]->choices(term, setting, &choices);
+        for (int c = 0; c < choices.list.count; c++) {
+            const Term *expansion = all_rules[r]->expand(t, term, setting, choices.list.items[c]);
+            uses[r]++;
+            void **seen = map_place(t->context, checked, (uint64_t)term->id << 32 | (uint64_t)expansion->id);
+            if (*seen) continue;
+            *seen = t;
+            assert_same_matrix(t, term, expansion);
+        }
+    }
+}
+
+/* Caches so small that short transforms get the choices that are meant for long ones. */
+static Machine tiny_machine(void) {
+    Machine machine = machine_pretending(ISA_AVX512);
+    machine.cache[0] = (Cache){512, 2};
+    return machine;
+}
+
+static void check_in_all_settings(Terms *t, const Term *term, Map *checked, int *uses) {
+    const Target targets[] = {{machine_pretending(ISA_AVX512), sizeof(double)}, {tiny_machine(), sizeof(double)}};
+    for (int target = 0; target < LENGTH(targets); target++)
+        for (int vec = 1; vec <= 4; vec *= 2)
+            for (int in_kernel = 0; in_kernel < 2; in_kernel++)
+                check_choices(t, term,
+                              &(Setting){.target = &targets[target],
+                                         .vec = vec,
+                                         .lanes = 1,
+                                         .in_kernel = in_kernel,
+                                         .output_is_spare = true,
+                                         .exhaustive = true},
+                              checked, uses);
+}
+
+TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
+    static const char *const others[] = {"DFT(47)",
+                                         "IDFT(47)",
+                                         "DFT(48)",
+                                         "IDFT(64)",
+                                         "DFT(134)",
+                                         "DFT(3,4)",
+                                         "I(6) x DFT(3)",
+                                         "matrix([1,2,3],[4,5i,6]) x I(5)",
+                                         "matrix([1,2]) x matrix([3],[4],[5])"};
+    int uses[MAX_RULES] = {0};
+    Map checked = {0};
+    for (int64_t n = 2; n <= 37; n++)
+        for (TermKind kind = 0; is_transform(&(Term){.kind = kind}); kind++)
+            check_in_all_settings(t, ATOM(t, kind, n), &checked, uses);
+    for (int i = 0; i < LENGTH(others); i++) check_in_all_settings(t, parsed(t, others[i]), &checked, uses);
+    for (int r = 0; all_rules[r]; r++)
+        if (!uses[r]) fail_msg("the rule %s was never checked", all_rules[r]->name);
+}
+
+static void check_candidates(Terms *t, const Request *request, const Complex *x, const Complex *exact) {
+    enum { ALL = 200 };
+    Search *search = search_create(t, request->formula, pipeline_setting(request), ALL);
+    search_solution(search);
+    for (int g = 0; g < search->derivation.count; g++) {
+        Goal *goal = search->derivation.items[g];
+        for (goal->chosen = goal->option_count - 1; goal->chosen >= (g > 0); goal->chosen--) {
+            const Term *formula = search_solution(search).term;
+            double error =
+                relative_error(run_formula(t, request, formula, request->target.machine.isa, x), exact, formula->rows);
+            if (!(error <= dft_tolerance(request->target.real_bytes, formula->rows)))
+                fail_msg("error %g from\n%s", error, printed(t, formula));
+        }
+        goal->chosen = 0;
+        search_solution(search);
+    }
+}
+
+static const char *subject;
+
+static void check_subject(Terms *t) {
+    const Term *formula = parsed(t, subject);
+    const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
+    for (Isa isa = 0; isa < ISA_COUNT; isa++) {
+        if (!can_run(isa) || (isa == ISA_INTERPRETER && can_run(ISA_AVX512) && formula->rows > 400)) continue;
+        for (int real_bytes = sizeof(float); real_bytes <= (int)sizeof(double); real_bytes *= 2) {
+            Request request = {.target = {machine_capped(isa), real_bytes},
+                               .formula = formula,
+                               .arrays.in_place = random_below(3) == 0,
+                               .effort = WHORL_PATIENT};
+            check_candidates(t, &request, x, exact);
+        }
+    }
+}
+
+static void every_candidate_of_the_search_is_right(void **state) {
+    static const char *const subjects[] = {"DFT(12)",    "IDFT(23)",  "DFT(64)",    "DFT(97)",   "IDFT(134)",
+                                           "DFT(360)",   "DFT(839)",  "IDFT(1001)", "DFT(2187)", "DFT(3146)",
+                                           "IDFT(4096)", "DFT(4757)", "DFT(15,22)"};
+    for (int i = 0; i < LENGTH(subjects); i++) {
+        subject = subjects[i];
+        with_terms(check_subject);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_choice_of_every_rule_is_the_same_matrix),
+        cmocka_unit_test(every_candidate_of_the_search_is_right),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

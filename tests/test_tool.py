@@ -1,0 +1,143 @@
+"""The whorl tool, run as a user runs it. WHORL names the program."""
+
+import os
+import resource
+import subprocess
+
+import numpy as np
+import pytest
+
+RANDOM = np.random.default_rng(1)
+COOLEY_TUKEY = "(DFT(4) x I(8)) * T(32,8) * (I(4) x DFT(8)) * L(32,4)"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def whorl(*words, status=0, **options):
+    done = subprocess.run([os.environ["WHORL"], *words], capture_output=True, text=True, timeout=120, **options)
+    assert done.returncode == status, done.stderr
+    if status == 2:
+        assert done.stdout == "" and done.stderr.count("whorl: ") == 1
+        return done.stderr
+    assert done.stderr == ""
+    return done.stdout
+
+
+def run(formula, array, *words):
+    np.save("in.npy", array)
+    whorl("run", formula, "in.npy", "out.npy", *words)
+    return np.load("out.npy")
+
+
+def sample(*shape):
+    return RANDOM.standard_normal(shape) + 1j * RANDOM.standard_normal(shape)
+
+
+def assert_close(result, exact):
+    assert result.shape == exact.shape
+    assert np.linalg.norm(result - exact) <= 8 * np.finfo(result.dtype).eps * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("dtype", "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split())
+def test_every_number_type_is_widened(dtype, order):
+    values = 40 * sample(3, 20)
+    values = values if dtype[0] == "c" else abs(values.real) if dtype[0] == "u" else values.real
+    array = values.astype(order + dtype)
+    result = run("DFT", array)
+    assert result.dtype == (np.complex64 if dtype in ("f2", "f4", "c8") else np.complex128)
+    assert_close(result, np.fft.fft(array.astype(complex)))
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_every_version_in_fortran_order(version):
+    array = np.asfortranarray(sample(2, 3, 7))
+    with open("in.npy", "wb") as file:
+        np.lib.format.write_array(file, array, version)
+    whorl("run", "IDFT", "in.npy", "in.npy")
+    assert_close(np.load("in.npy"), 7 * np.fft.ifft(array))
+
+
+def test_a_formula_takes_the_last_axes():
+    array = sample(5, 4, 8)
+    assert_close(run("DFT(4,8)", array), np.fft.fft2(array))
+    assert_close(run(COOLEY_TUKEY, array.reshape(5, 32), "--effort", "measure"), np.fft.fft(array.reshape(5, 32)))
+    assert_close(run("DFT(13) * pad(13,8)", array), np.fft.fft(array, 13))
+    assert run("DFT", np.zeros((0, 6))).shape == (0, 6)
+    np.save("in.npy", array)
+    assert "(5, 4, 8)" in whorl("run", "DFT(8,4)", "in.npy", "out.npy", status=2)
+    assert "takes 7 values" in whorl("run", "DFT(7)", "in.npy", "out.npy", status=2)
+
+
+def test_default_plans_give_the_same_bits_in_every_process():
+    array = sample(10007)
+    assert run("DFT", array).tobytes() == run("DFT", array).tobytes()
+
+
+def test_bad_files_are_named_and_the_output_is_kept(tmp_path):
+    np.save("good.npy", sample(8))
+    good = (tmp_path / "good.npy").read_bytes()
+    (tmp_path / "out.npy").write_bytes(b"precious")
+    huge = good.replace(b"(8,), }" + 12 * b" ", b"(8000000000000,), }")
+    for content, cause in [(good[:-1], "truncated"), (good[:30], "truncated"), (b"", "truncated"), (huge, "truncated"),
+                           (b"1,2,3,4,5,6,7,8\n", "not a .npy"), (good.replace(b"shape", b"shope"), "damaged"),
+                           (good.replace(b"<c16", b"<U16"), "type")]:
+        (tmp_path / "bad.npy").write_bytes(content)
+        message = whorl("run", "DFT", "bad.npy", "out.npy", status=2)
+        assert "bad.npy" in message and cause in message
+    assert "No such file" in whorl("run", "DFT", "missing.npy", "out.npy", status=2)
+
+    def full_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150, 150))
+
+    assert "out.npy" in whorl("run", "DFT", "good.npy", "out.npy", status=2, preexec_fn=full_disk)
+    assert (tmp_path / "out.npy").read_bytes() == b"precious"
+    assert sorted(os.listdir()) == ["bad.npy", "good.npy", "out.npy"]
+
+
+def test_output_follows_a_link_and_keeps_its_mode():
+    np.save("target.npy", np.zeros(1))
+    os.chmod("target.npy", 0o640)
+    os.symlink("target.npy", "out.npy")
+    assert run("DFT", np.ones(2)).tolist() == [2, 0]
+    assert os.path.islink("out.npy") and os.stat("target.npy").st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("formula", ["DFT(64)", "DFT(1009)", "IDFT(5003)"])
+def test_an_explained_formula_is_the_whole_plan(formula, tmp_path):
+    (tmp_path / "plan.txt").write_text(whorl("explain", formula, "--stage", "formula"))
+    assert whorl("explain", "-f", "plan.txt", "--stage", "rules") == "no rule applied\n"
+    assert whorl("explain", "-f", "plan.txt", "--stage", "asm") == whorl("explain", formula, "--stage", "asm")
+    whorl("verify", "-f", "plan.txt", "--equals", formula)
+
+
+def test_explain_shows_every_stage():
+    text = whorl("explain", "DFT(1000)", "--stage", "all", "--type", "f32")
+    for part in ["== rules", "vec-cooley-tukey", "== formula", "== loops", "for i0", "fmaddsub", "== asm", "FMA"]:
+        assert part in text
+
+
+def test_verify_tells_matrices_apart():
+    whorl("verify", "DFT(32)", "--equals", COOLEY_TUKEY)
+    whorl("verify", "DFT(32)", "--equals", COOLEY_TUKEY.replace("L(32,4)", "L(32,8)"), status=1)
+    whorl("verify", "DFT(32)", "--equals", "DFT(16)", status=1)
+    whorl("verify", "DFT(9000)", "--equals", "DFT(9000) * dsum(I(8999), diag(1.00000001))", status=1)
+    assert "roundings" in whorl("verify", "DFT(9000)", "--in-place")
+
+
+def test_bench_and_machine_report():
+    report = dict(line.split(maxsplit=1) for line in whorl("bench", "DFT(256)").splitlines())
+    assert {"formula", "planning", "time", "speed", "executed"} <= report.keys()
+    assert 0 < float(report["error"].split()[0]) < 1e-15
+    assert "isa = interpreter" in whorl("machine", env={**os.environ, "WHORL_ISA": "interpreter"})
+
+
+def test_usage_errors():
+    assert "Examples" in whorl("--help")
+    for words in [[], ["fly"], ["run", "DFT"], ["bench", "DFT(4)", "--type", "f16"], ["bench", "DFT(4)", "--fast"],
+                  ["explain", "DFT(4)", "--stage", "x"], ["machine", "--in-place"], ["explain", "DFT(0)"]]:
+        whorl(*words, status=2)
+    assert whorl("explain", "DFT(4) * I(3)", status=2).endswith("  DFT(4) * I(3)\n         ^\n")
