@@ -1,5 +1,5 @@
-/* Times the search's candidates for some DFTs, to show how far the cost model's choice is from the fastest.
- * Usage: candidates f32|f64 OFFSET_BYTES COUNT LENGTH... ; a negative COUNT also lists each candidate. */
+/* Times the search's candidates for some formulas, to show how far the cost model's choice is from the fastest.
+ * Usage: candidates f32|f64 OFFSET_BYTES COUNT FORMULA... ; a negative COUNT also lists each candidate. */
 #include "formula/syntax.h"
 #include "plan/timing.h"
 
@@ -11,7 +11,7 @@
 typedef struct {
     int real_bytes, offset, count;
     bool lists;
-    int64_t length;
+    const char *formula;
     double loss;
 } Job;
 
@@ -36,11 +36,11 @@ static void list_candidate(Context *context, const Search *search, double cycles
 static void compare(Context *context, void *argument) {
     Job *job = argument;
     Terms terms = {.context = context};
-    Request request = {.target = {machine_current(context), job->real_bytes},
-                       .formula = ATOM(&terms, TERM_DFT, job->length)};
+    Request request = contiguous_request(context, (Target){machine_current(context), job->real_bytes},
+                                         formula_parse(&terms, job->formula), false);
     request.effort = job->lists ? WHORL_PATIENT : WHORL_ESTIMATE;
     Search *search = search_create(&terms, request.formula, pipeline_setting(&request), job->count);
-    int64_t bytes = job->length * element_bytes(&request.target) + 4096;
+    int64_t bytes = request.formula->widest * element_bytes(&request.target) + 4096;
     char *in = (char *)arena_allocate_pages(context, bytes) + job->offset,
          *out = (char *)arena_allocate_pages(context, bytes) + 2048 + job->offset;
     double first = 0, best = INFINITY;
@@ -53,13 +53,13 @@ static void compare(Context *context, void *argument) {
         best = fmin(best, seconds);
     }
     job->loss = first / best;
-    printf("%8lld: the model's choice %.1f ns, the fastest %.1f ns, ratio %.2f\n", (long long)job->length, 1e9 * first,
-           1e9 * best, job->loss);
+    printf("%s: the model's choice %.1f ns, the fastest %.1f ns, ratio %.2f\n", job->formula, 1e9 * first, 1e9 * best,
+           job->loss);
 }
 
 int main(int argc, char **argv) {
     if (argc < 5) {
-        fputs("usage: candidates f32|f64 OFFSET_BYTES COUNT LENGTH...\n", stderr);
+        fputs("usage: candidates f32|f64 OFFSET_BYTES COUNT FORMULA...\n", stderr);
         return 2;
     }
     int count = (int)strtol(argv[3], NULL, 10);
@@ -67,7 +67,7 @@ int main(int argc, char **argv) {
                abs(count) + !count, .lists = count < 0};
     double log_loss = 0;
     for (int i = 4; i < argc; i++) {
-        job.length = strtoll(argv[i], NULL, 10);
+        job.formula = argv[i];
         whorl_error error;
         if (context_run(compare, &job, &error)) {
             fprintf(stderr, "candidates: %s\n", error.message);

@@ -28,7 +28,7 @@ static const Term *random_diagonal(Terms *t, int64_t n) {
 /* The twiddles within a kernel's radix are part of its butterflies, and stay. */
 static const Term *disguised(Terms *t, const Term *term, const Term *butterfly, bool in_radix) {
     if (term->kind == TERM_TWIDDLE && !in_radix) return random_diagonal(t, term->rows);
-    if (term == formula_parse(t, butterflies[0], 0)) return butterfly;
+    if (term == formula_parse(t, butterflies[0])) return butterfly;
     if (!has_children(term) || term->kind == TERM_TABLE) return term;
     const Term **children = NEW(t->context, const Term *, term->count);
     for (int64_t i = 0; i < term->count; i++) {
@@ -44,14 +44,16 @@ static const Term *disguised(Terms *t, const Term *term, const Term *butterfly, 
 static void compare(Context *context, void *argument) {
     const Job *job = argument;
     Terms terms = {.context = context};
-    Request request = {.target = {machine_current(context), job->real_bytes},
-                       .formula = ATOM(&terms, TERM_DFT, job->length)};
+    Request request = contiguous_request(context, (Target){machine_current(context), job->real_bytes},
+                                         ATOM(&terms, TERM_DFT, job->length), false);
     const Term *plan = search_solution(pipeline_search(&terms, &request)).term;
-    Trials trials = {.terms = &terms, .request = &request};
+    Trials trials = {.terms = &terms, .request = request};
+    trials.request.deadline = INFINITY;
+    if (!trials_prepare(&trials, 0)) context_fail(context, WHORL_NO_MEMORY, "out of memory");
     double seconds[LENGTH(butterflies)];
     for (int round = 0; round < 9; round++) {
         for (int b = 0; b < LENGTH(butterflies); b++) {
-            const Term *formula = b ? disguised(&terms, plan, formula_parse(&terms, butterflies[b], 0), false) : plan;
+            const Term *formula = b ? disguised(&terms, plan, formula_parse(&terms, butterflies[b]), false) : plan;
             seconds[b] = fmin(round ? seconds[b] : INFINITY, time_trial(&trials, formula));
         }
     }

@@ -41,10 +41,39 @@ typedef struct whorl_error {
     char message[244];
 } whorl_error;
 
+/* All are unscaled, and those that FFTW has are defined as there. */
 typedef enum whorl_kind {
-    WHORL_DFT = 0,  /* y[k] = sum of x[j] exp(-2 pi i jk/n) */
-    WHORL_IDFT = 1, /* the same with +2 pi i, unscaled */
+    WHORL_DFT = 0,   /* y[k] = sum of x[j] exp(-2 pi i jk/n) */
+    WHORL_IDFT = 1,  /* the same with +2 pi i */
+    WHORL_RDFT = 2,  /* n reals to n/2 + 1 complex values */
+    WHORL_IRDFT = 3, /* and back */
+    WHORL_R2HC = 4,  /* n reals to half-complex order */
+    WHORL_HC2R = 5,
+    WHORL_DHT = 6,
+    WHORL_DCT1 = 7,
+    WHORL_DCT2 = 8,
+    WHORL_DCT3 = 9,
+    WHORL_DCT4 = 10,
+    WHORL_DST1 = 11,
+    WHORL_DST2 = 12,
+    WHORL_DST3 = 13,
+    WHORL_DST4 = 14,
+    WHORL_MDCT = 15,  /* 2n reals to n */
+    WHORL_IMDCT = 16, /* its transpose */
+    WHORL_COPY = 17,  /* no transform */
 } whorl_kind;
+
+typedef enum whorl_norm {
+    WHORL_UNSCALED = 0,
+    WHORL_DIVIDE = 1, /* by what a transform and its inverse together multiply by: n, for a DFT */
+    WHORL_ORTHO = 2,  /* orthonormal, as SciPy defines it */
+} whorl_norm;
+
+typedef enum whorl_input {
+    WHORL_NATURAL = 0, /* real for the real kinds, and complex for the others */
+    WHORL_REAL = 1,
+    WHORL_COMPLEX = 2,
+} whorl_input;
 
 typedef enum whorl_type { WHORL_F64 = 0, WHORL_F32 = 1 } whorl_type;
 
@@ -55,21 +84,36 @@ typedef enum whorl_effort {
 } whorl_effort;
 
 /* Zero is the default for every field, so a designated initialiser names only what it needs.
- * Strides and distances count elements. Where all of one array's are zero, it is row-major with the batch outermost.
  * Later versions add fields at the end. */
 typedef struct whorl_problem {
-    whorl_kind kind;
+    whorl_kind kind; /* of every axis; RDFT and IRDFT mean the last one, with DFT or IDFT before it */
     whorl_type type;
-    int rank;       /* 0: as many as n has entries before its first zero */
+    int rank;       /* 0: up to the last entry of n that is not zero */
     int batch_rank; /* 0: likewise for batch. Set it to allow an empty batch */
-    int64_t n[WHORL_MAX_RANK], in_stride[WHORL_MAX_RANK], out_stride[WHORL_MAX_RANK];
-    int64_t batch[WHORL_MAX_RANK], in_distance[WHORL_MAX_RANK], out_distance[WHORL_MAX_RANK];
-    const char *formula; /* applied instead of kind and n: one axis, whose lengths are the formula's */
-    double scale;        /* multiplies the result; 0 means 1 */
-    bool in_place;       /* the plan runs with in == out */
+    int64_t n[WHORL_MAX_RANK], batch[WHORL_MAX_RANK];
+    whorl_kind kinds[WHORL_MAX_RANK]; /* one for each axis, instead of kind */
+    const char *formula;              /* instead of kind and n: one axis, whose lengths are the formula's */
+
+    /* These count the array's elements, which are reals in a real or a split array. A list that is all zeros means
+     * row-major order with the batch outermost, unless exact_strides is set. */
+    int64_t in_stride[WHORL_MAX_RANK], out_stride[WHORL_MAX_RANK];
+    int64_t in_distance[WHORL_MAX_RANK], out_distance[WHORL_MAX_RANK];
+    int64_t in_split, out_split; /* for a split array: the reals from a real part to its imaginary part */
+
+    int64_t in_n[WHORL_MAX_RANK],
+        out_n[WHORL_MAX_RANK]; /* the arrays' lengths, where they are cut or padded with zeros */
+    bool shift_in[WHORL_MAX_RANK], shift_out[WHORL_MAX_RANK]; /* ifftshift before the transform, fftshift after it */
+    double scale;                                             /* multiplies the result; 0 means 1 */
+    whorl_norm norm;
+    whorl_input input;
+
+    bool in_place;      /* the plan runs with in == out */
+    bool destroy_input; /* out of place, it may overwrite the input */
+    bool unordered;     /* spectra may be in the order that whorl_plan_order tells */
+    bool exact_strides;
+
     whorl_effort effort;
     int timing_offset; /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
-
     double time_limit; /* seconds that timing may take; 0 means 0.04 for MEASURE and 2 for PATIENT */
 } whorl_problem;
 
@@ -95,8 +139,12 @@ WHORL_API whorl_status whorl_execute(const whorl_plan *plan, const void *in, voi
 WHORL_API whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *out, void *workspace);
 WHORL_API size_t whorl_workspace_bytes(const whorl_plan *plan);
 
-/* The fully rewritten formula, batch included. It lives as long as the plan. */
+/* The fully rewritten formula, batch and scale included; empty for an empty batch. It lives as long as the plan. */
 WHORL_API const char *whorl_plan_formula(const whorl_plan *plan);
+
+/* For an axis of kind DFT or IDFT: frequencies[i] gets the frequency at place i of the spectrum, for all n places.
+ * Plans of one length and type agree on it. */
+WHORL_API whorl_status whorl_plan_order(const whorl_plan *plan, int axis, int64_t *frequencies);
 
 /* Frees the plans that only the cache still holds. */
 WHORL_API void whorl_cache_clear(void);

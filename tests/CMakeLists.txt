@@ -1,4 +1,4 @@
-add_library(test_support STATIC support.c $<TARGET_OBJECTS:whorl_core>)
+add_library(test_support STATIC support.c arrays.c $<TARGET_OBJECTS:whorl_core>)
 target_link_libraries(test_support PUBLIC whorl_core ${CMOCKA_LIBRARY})
 string(FIND "${CMAKE_C_FLAGS}" -fsanitize sanitizer_flag)
 if(sanitizer_flag GREATER_EQUAL 0)
@@ -7,7 +7,7 @@ else()
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_install.sh ${PROJECT_BINARY_DIR})
 endif()
 
-foreach(name formula rules pipeline x86 interface threads resources fftw lengths)
+foreach(name formula rules pipeline x86 problems interface threads resources fftw lengths)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
   if(NOT name STREQUAL lengths)
@@ -38,6 +38,6 @@ set_tests_properties(tool PROPERTIES ENVIRONMENT WHORL=$<TARGET_FILE:whorl_tool>
 
 # Too long for CI.
 add_custom_target(sweep
-  COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_FORMULAS=200000 $<TARGET_FILE:test_pipeline>
+  COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=200000 $<TARGET_FILE:test_pipeline>
   COMMAND test_lengths 5001 200000 13
   DEPENDS test_pipeline USES_TERMINAL)

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "arrays.h"
 #include "base/integers.h"
 #include "formula/evaluate.h"
 #include "formula/syntax.h"
@@ -56,7 +57,7 @@ whorl_error error_of(void (*body)(Terms *, const void *), const void *argument) 
     return error;
 }
 
-const Term *parsed(Terms *t, const char *text) { return formula_parse(t, text, 0); }
+const Term *parsed(Terms *t, const char *text) { return formula_parse(t, text); }
 
 const char *printed(Terms *t, const Term *term) {
     Text text = text_create(t->context);
@@ -74,17 +75,20 @@ double relative_error(const Complex *values, const Complex *exact, int64_t count
     return wrong == 0 ? 0 : (double)sqrtl(wrong / whole);
 }
 
-Complex *dense_matrix(Terms *t, const Term *term) {
-    Complex *unit = NEW(t->context, Complex, term->columns * term->columns);
-    for (int64_t i = 0; i < term->columns; i++) unit[i * term->columns + i].re = 1;
-    return evaluate(t->context, term, unit, term->columns);
+/* On each unit vector, and with two parts on i times it too. */
+static Complex *dense_matrix(Terms *t, const Term *term, int parts) {
+    int64_t count = parts * term->columns;
+    Complex *unit = NEW(t->context, Complex, term->columns * count);
+    for (int64_t i = 0; i < count; i++) unit[i / parts * count + i] = (Complex){i % parts == 0, i % parts == 1};
+    return evaluate(t->context, term, unit, count);
 }
 
 void assert_same_matrix(Terms *t, const Term *a, const Term *b) {
     assert_int_equal(a->rows, b->rows);
     assert_int_equal(a->columns, b->columns);
     ArenaMark mark = t->context->arena;
-    double error = relative_error(dense_matrix(t, a), dense_matrix(t, b), a->rows * a->columns);
+    int parts = term_is(a, IS_LINEAR) && term_is(b, IS_LINEAR) ? 1 : 2;
+    double error = relative_error(dense_matrix(t, a, parts), dense_matrix(t, b, parts), a->rows * a->columns * parts);
     arena_release(t->context, mark);
     if (!(error < 1e-17)) fail_msg("error %g between\n%s\nand\n%s", error, printed(t, a), printed(t, b));
 }
@@ -132,21 +136,12 @@ static void compile_and_run(Context *context, void *argument) {
     Terms terms = terms_extending(context, run->terms);
     Program program = pipeline_lower(&terms, run->request, run->formula);
     const Executable *executable = executable_for_context(context, run->isa, &program);
-    int real_bytes = run->request->target.real_bytes;
-    int64_t rows = run->formula->rows, columns = run->formula->columns;
-    bool in_place = run->request->arrays.in_place, upper = random_below(2);
-    Guarded in = guarded_create((size_t)((in_place ? max64(rows, columns) : columns) * 2 * real_bytes), upper);
-    Guarded out = guarded_create((size_t)(rows * 2 * real_bytes), upper),
-            workspace = guarded_create(executable->workspace_bytes, upper);
-    memset(out.bytes, 0xFF, (size_t)(rows * 2 * real_bytes));
+    const Arrays *arrays = &run->request->arrays;
+    Guarded workspace = guarded_create(executable->workspace_bytes, random_below(2));
     memset(workspace.bytes, 0xFF, executable->workspace_bytes);
-    for (int64_t i = 0; i < columns; i++) write_element(in.bytes, real_bytes, i, run->x[i]);
-    executable_run(executable, in.bytes, in_place ? in.bytes : out.bytes, workspace.bytes);
-    for (int64_t i = 0; i < rows; i++) run->y[i] = read_element(in_place ? in.bytes : out.bytes, real_bytes, i);
-    for (int64_t i = 0; i < columns && !in_place; i++)
-        assert_true(complex_equal(read_element(in.bytes, real_bytes, i), run->x[i]));
-    guarded_destroy(in);
-    guarded_destroy(out);
+    Placed placed = place_arrays(context, arrays, run->request->target.real_bytes, run->x);
+    executable_run(executable, placed.in, placed.out, workspace.bytes);
+    collect_arrays(context, &placed, run->y);
     guarded_destroy(workspace);
 }
 

@@ -28,7 +28,7 @@ const char *printed(Terms *t, const Term *term);
 
 /* The 2-norm of the difference over that of exact. */
 double relative_error(const Complex *values, const Complex *exact, int64_t count);
-Complex *dense_matrix(Terms *t, const Term *term);
+
 void assert_same_matrix(Terms *t, const Term *a, const Term *b);
 
 /* Memory between two unmapped pages, against the upper one or the lower one. */

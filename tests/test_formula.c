@@ -24,7 +24,19 @@ TERMS_TEST(each_word_is_its_matrix) {
         {"pad(3,2)", "matrix([1,0],[0,1],[0,0])"},
         {"trunc(1,2)", "matrix([1,0])"},
         {"window(3,2,-1)", "matrix([0,0],[1,0],[0,1])"},
-        {"wrap(4,2)", "matrix([1,0],[0,1],[1,0],[0,0])"},
+        {"cycle(3,2)", "matrix([1,0],[0,1],[1,0])"},
+        {"inverse(cycle(3,2))", "trunc(2,3)"},
+        {"rotate(4,-1)", "perm(3,0,1,2)"},
+        {"pack(1)", "matrix([1,i]) * real(2)"},
+        {"unpack(1)", "real(2) * matrix([1],[-i])"},
+        {"RDFT(5)", "trunc(3,5) * DFT(5) * real(5)"},
+        {"IRDFT(4)", "real(4) * IDFT(4) * pad(4,3) * diag(1,2,1)"},
+        {"RDFT(3,4)", "DFT(3) x RDFT(4)"},
+        {"IRDFT(3,4)", "(I(3) x IRDFT(4)) * (IDFT(3) x I(3))"},
+        {"MDCT(2)",
+         "matrix([wre(16,3),wre(16,5),wre(16,7),wre(16,9)],[wre(16,9),wre(16,15),wre(16,21),wre(16,27)]) * real(4)"},
+        {"IMDCT(2)", "matrix([wre(16,3),wre(16,9)],[wre(16,5),wre(16,15)],[wre(16,7),wre(16,21)],[wre(16,9),wre(16,27)]"
+                     ") * real(2)"},
         {"powers(5,2)", "perm(0,1,2,4,3)"},
         {"modular(2,3,3,2)", "perm(0,2,4,3,5,1)"},
         {"table(matrix([1,2],[3,4]))", "diag(3,7)"},
@@ -44,7 +56,6 @@ TERMS_TEST(text_reads_alike_however_it_was_saved) {
                                             "\xEF\xBB\xBF# a comment\r\nf = DFT(2);\r\n\tf x I( 3 );\r\n",
                                             "((DFT(2)) x I(3)) * I(6)"};
     for (int i = 0; i < LENGTH(spellings); i++) assert_ptr_equal(parsed(t, spellings[i]), parsed(t, "DFT(2) x I(3)"));
-    assert_ptr_equal(formula_parse(t, " IDFT ", 12), parsed(t, "IDFT(12)"));
 }
 
 static void parse_only(Terms *t, const void *text) { parsed(t, text); }
@@ -69,6 +80,9 @@ static void errors_point_at_their_cause(void **state) {
         {"DFT(4.5)", WHORL_INVALID, 1, 6, "not '.'"},
         {"DFT(4) DFT(4)", WHORL_INVALID, 1, 8, "expected '*'"},
         {"a = I(2);\nb = L(6,4);\nb", WHORL_INVALID, 2, 5, "divide"},
+        {"DCT1(1)", WHORL_INVALID, 1, 1, "at least 2"},
+        {"MDCT(5)", WHORL_INVALID, 1, 1, "even"},
+        {"vec(3, DFT(9))", WHORL_INVALID, 1, 1, "vec(width"},
         {"L(6)", WHORL_INVALID, 1, 1, "L(mn, m)"},
         {"R(12,2)", WHORL_INVALID, 1, 1, "power"},
         {"perm(0,0)", WHORL_INVALID, 1, 1, "repeated"},
@@ -89,7 +103,9 @@ static void errors_point_at_their_cause(void **state) {
 }
 
 static void compile_only(Terms *t, const void *text) {
-    pipeline_compile(t, &(Request){.target = {machine_capped(ISA_AVX512), sizeof(double)}, .formula = parsed(t, text)});
+    Request request =
+        contiguous_request(t->context, (Target){machine_capped(ISA_AVX512), sizeof(double)}, parsed(t, text), false);
+    pipeline_compile(t, &request);
 }
 
 static void assert_too_large(const char *text, const char *says) {

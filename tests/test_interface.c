@@ -30,7 +30,16 @@ static void bad_problems_name_their_cause(void **state) {
     assert_refused((whorl_problem){.n = {4}, .kind = (whorl_kind)77}, WHORL_INVALID, "kind");
     assert_refused((whorl_problem){.n = {4}, .scale = NAN}, WHORL_INVALID, "scale");
     assert_refused((whorl_problem){.n = {4}, .time_limit = -1}, WHORL_INVALID, "time_limit");
-    assert_refused((whorl_problem){.n = {4}, .out_stride = {1}, .batch = {2}}, WHORL_INVALID, "overlap");
+    assert_refused((whorl_problem){.n = {4}, .batch = {2}, .out_distance = {2}}, WHORL_INVALID, "overlap");
+    assert_refused((whorl_problem){.n = {4}, .exact_strides = true}, WHORL_INVALID, "overlap");
+    assert_refused((whorl_problem){.n = {4, 3}, .out_stride = {2, 3}}, WHORL_INVALID, "overlap");
+    assert_refused((whorl_problem){.n = {4}, .out_split = 3}, WHORL_INVALID, "overlap");
+    assert_refused((whorl_problem){.kind = WHORL_DCT1, .n = {1}}, WHORL_INVALID, "at least 2");
+    assert_refused((whorl_problem){.kind = WHORL_MDCT, .n = {7}}, WHORL_INVALID, "even");
+    assert_refused((whorl_problem){.kinds = {WHORL_RDFT, WHORL_RDFT}, .n = {4, 4}}, WHORL_INVALID, "one axis");
+    assert_refused((whorl_problem){.kind = WHORL_RDFT, .n = {4}, .in_split = 9}, WHORL_INVALID, "real");
+    assert_refused((whorl_problem){.kind = WHORL_RDFT, .n = {4}, .input = WHORL_COMPLEX}, WHORL_INVALID, "real input");
+    assert_refused((whorl_problem){.n = {4}, .unordered = true, .shift_out = {true}}, WHORL_INVALID, "unordered");
     assert_refused((whorl_problem){.formula = "DFT(4) * I(3)"}, WHORL_INVALID, "column 8");
     assert_refused((whorl_problem){.formula = "DFT(4)", .n = {4}}, WHORL_INVALID, "formula");
     assert_int_equal(whorl_plan_create(NULL, &(whorl_problem){.n = {4}}, NULL), WHORL_INVALID);

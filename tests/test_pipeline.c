@@ -40,7 +40,7 @@ static const Term *random_permutation(Terms *t, int64_t n) {
 
 static const Term *random_move(Terms *t, int64_t n) {
     int64_t divisor = random_divisor(n), rows = 1 + random_below(n + 8);
-    switch (random_below(14)) {
+    switch (random_below(17)) {
     case 0: return ATOM(t, TERM_REVERSAL, n);
     case 1: return random_permutation(t, n);
     case 2: return inverse(t, random_permutation(t, n));
@@ -49,19 +49,29 @@ static const Term *random_move(Terms *t, int64_t n) {
     case 5: return compact(t, ATOM(t, TERM_CHIRP, n, 11));
     case 6: return window(t, rows, n, 0);
     case 7: return window(t, rows, n, random_below(n) - 2);
-    case 8: return ATOM(t, TERM_WRAP, n + random_below(n + 2), n);
-    case 9: return ATOM(t, random_below(2) ? TERM_BUFFER : TERM_IN_PLACE, n, divisor, divisor + random_below(3));
+    case 8: return random_below(2) ? ATOM(t, TERM_CYCLE, rows + random_below(n), n) : ATOM(t, TERM_ROTATION, n, rows);
+    case 12: return n % 2 ? ATOM(t, TERM_UNPACK, n) : ATOM(t, TERM_PACK, n / 2);
+    case 13: return ATOM(t, random_below(2) ? TERM_REAL : TERM_UNPACK, n);
+    case 14: return inverse(t, ATOM(t, TERM_CYCLE, n, 1 + random_below(n)));
+    case 9: return ATOM(t, (TermKind)(TERM_BUFFER + random_below(3)), n, divisor, divisor + random_below(3));
     case 10: return is_power_of_two(n) ? ATOM(t, TERM_DIGIT_REVERSAL, n, 2) : identity(t, n);
     case 11: return scaling(t, *random_numbers(t, 1), n);
     default: return stride_permutation(t, n, divisor);
     }
 }
 
+/* One that takes n values. */
+static const Term *random_transform(Terms *t, int64_t n) {
+    TermKind kind = (TermKind)random_below(random_below(2) ? TERM_IDFT + 1 : TERM_IMDCT + 1);
+    if (n == 1 || (kind == TERM_MDCT && n % 4) || (kind == TERM_IMDCT && n % 2)) kind = TERM_RDFT;
+    return ATOM(t, kind, kind == TERM_IRDFT ? 2 * n - 1 - random_below(2) : kind == TERM_MDCT ? n / 2 : n);
+}
+
 static const Term *random_leaf(Terms *t, int64_t n) {
     int64_t rows = random_below(2) ? n : 1 + random_below(LONGEST_LITERAL);
     if (random_below(2)) return random_move(t, n);
     if (n <= LONGEST_LITERAL && random_below(2)) return matrix(t, random_numbers(t, rows * n), rows, n);
-    return ATOM(t, random_below(2) ? TERM_DFT : TERM_IDFT, n);
+    return random_transform(t, n);
 }
 
 static const Term *random_kron(Terms *t, int64_t n, int depth) {
@@ -74,7 +84,7 @@ static const Term *random_kron(Terms *t, int64_t n, int depth) {
             sides[side] = random_term(t, sizes[side], depth - 1);
         else
             sides[side] =
-                random_below(2) ? identity(t, sizes[side]) : lanes(t, sizes[side], INT64_C(2) << random_below(3));
+                random_below(2) ? identity(t, sizes[side]) : lanes(t, sizes[side], INT64_C(2) << random_below(4));
     }
     return kron(t, sides[0], sides[1]);
 }
@@ -111,9 +121,9 @@ static void check_random_formula(Terms *t) {
     assert_ptr_equal(parsed(t, printed(t, formula)), formula);
     const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
     for (Isa isa = ISA_AVX2; isa < ISA_COUNT; isa++) {
-        Request request = {.target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)},
-                           .formula = formula,
-                           .arrays.in_place = random_below(3) == 0};
+        Target target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)};
+        Request request = contiguous_request(t->context, target, formula, random_below(3) == 0);
+        request.arrays.input_is_expendable |= random_below(4) == 0;
         const Term *rewritten = search_solution(pipeline_search(t, &request)).term;
         assert_ptr_equal(parsed(t, printed(t, rewritten)), rewritten);
         const Complex *interpreted = run_formula(t, &request, rewritten, ISA_INTERPRETER, x);
@@ -132,7 +142,7 @@ static void check_random_formula(Terms *t) {
 }
 
 static void random_formulas_match_their_matrices(void **state) {
-    const char *wanted = getenv("WHORL_TEST_FORMULAS");
+    const char *wanted = getenv("WHORL_TEST_ROUNDS");
     uint64_t count = wanted ? strtoull(wanted, NULL, 10) : 3000;
     for (uint64_t seed = 0; seed < count; seed++) {
         random_seed(seed);
@@ -154,9 +164,9 @@ static void check_text_compiles_alike(Terms *t) {
     static const int64_t lengths[] = {1,   2,    13,   16,   60,   97,   100,   134,  256,
                                       839, 1000, 1009, 2187, 4096, 4757, 10007, 44100};
     Isa isa = random_below(2) ? ISA_AVX2 : ISA_AVX512;
-    Request request = {.target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)},
-                       .formula = ATOM(t, TERM_DFT, lengths[random_below(LENGTH(lengths))]),
-                       .arrays.in_place = random_below(2)};
+    Target target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)};
+    const Term *transform = random_transform(t, lengths[random_below(LENGTH(lengths))]);
+    Request request = contiguous_request(t->context, target, transform, random_below(2));
     Compilation first = pipeline_compile(t, &request);
     Terms fresh = {.context = t->context};
     request.formula = parsed(&fresh, printed(t, first.formula));

@@ -37,6 +37,7 @@ static void check_in_all_settings(Terms *t, const Term *term, Map *checked, int 
                                          .vec = vec,
                                          .lanes = 1,
                                          .in_kernel = in_kernel,
+                                         .is_real = in_kernel && target,
                                          .output_is_spare = true,
                                          .exhaustive = true},
                               checked, uses);
@@ -55,7 +56,7 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
     int uses[MAX_RULES] = {0};
     Map checked = {0};
     for (int64_t n = 2; n <= 37; n++)
-        for (TermKind kind = 0; is_transform(&(Term){.kind = kind}); kind++)
+        for (TermKind kind = 0; kind <= (n % 2 ? TERM_DST4 : TERM_IMDCT); kind++)
             check_in_all_settings(t, ATOM(t, kind, n), &checked, uses);
     for (int i = 0; i < LENGTH(others); i++) check_in_all_settings(t, parsed(t, others[i]), &checked, uses);
     for (int r = 0; all_rules[r]; r++)
@@ -88,19 +89,21 @@ static void check_subject(Terms *t) {
     for (Isa isa = 0; isa < ISA_COUNT; isa++) {
         if (!can_run(isa) || (isa == ISA_INTERPRETER && can_run(ISA_AVX512) && formula->rows > 400)) continue;
         for (int real_bytes = sizeof(float); real_bytes <= (int)sizeof(double); real_bytes *= 2) {
-            Request request = {.target = {machine_capped(isa), real_bytes},
-                               .formula = formula,
-                               .arrays.in_place = random_below(3) == 0,
-                               .effort = WHORL_PATIENT};
+            Request request = contiguous_request(t->context, (Target){machine_capped(isa), real_bytes}, formula,
+                                                 random_below(3) == 0);
+            request.effort = WHORL_PATIENT;
             check_candidates(t, &request, x, exact);
         }
     }
 }
 
 static void every_candidate_of_the_search_is_right(void **state) {
-    static const char *const subjects[] = {"DFT(12)",    "IDFT(23)",  "DFT(64)",    "DFT(97)",   "IDFT(134)",
-                                           "DFT(360)",   "DFT(839)",  "IDFT(1001)", "DFT(2187)", "DFT(3146)",
-                                           "IDFT(4096)", "DFT(4757)", "DFT(15,22)"};
+    static const char *const subjects[] = {
+        "DFT(12)",    "IDFT(23)",   "DFT(64)",    "DFT(97)",           "IDFT(134)",   "DFT(360)",   "DFT(839)",
+        "IDFT(1001)", "DFT(2187)",  "DFT(3146)",  "IDFT(4096)",        "DFT(4757)",   "DFT(15,22)", "RDFT(64)",
+        "IRDFT(400)", "RDFT(945)",  "IRDFT(134)", "R2HC(58)",          "HC2R(90)",    "DHT(512)",   "DCT1(129)",
+        "DCT2(46)",   "DCT3(1000)", "DCT4(99)",   "DST1(63)",          "DST2(384)",   "DST3(67)",   "DST4(200)",
+        "MDCT(480)",  "IMDCT(256)", "DCT2(8,8)",  "DCT3(100) x I(21)", "RDFT(12,90)", "IRDFT(9,70)"};
     for (int i = 0; i < LENGTH(subjects); i++) {
         subject = subjects[i];
         with_terms(check_subject);

@@ -143,7 +143,8 @@ TERMS_TEST(the_other_instructions_read_as_expected) {
 TERMS_TEST(code_keeps_to_its_instruction_set) {
     for (int64_t n = 2; n < 6000; n += 1 + n / 8) {
         for (Isa isa = ISA_AVX2; isa <= ISA_AVX512; isa++) {
-            Request request = {.target = {machine_pretending(isa), n % 2 ? 4 : 8}, .formula = ATOM(t, TERM_DFT, n)};
+            Request request = contiguous_request(t->context, (Target){machine_pretending(isa), n % 2 ? 4 : 8},
+                                                 ATOM(t, (TermKind)(n % TERM_MDCT), n), false);
             Compilation compiled = pipeline_compile(t, &request);
             Code code = emit_program(t->context, isa, &compiled.program);
             for (size_t at = 0; at < code.instructions.length;) {

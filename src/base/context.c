@@ -1,5 +1,7 @@
 #include "base/context.h"
 
+#include <pthread.h>
+#include <signal.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,7 +9,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 96 * 1024, PAGE_BYTES = 4096, SURELY_AVAILABLE_BYTES = 64 * 1024 * 1024 };
+enum {
+    CHUNK_BYTES = 96 * 1024,
+    PAGE_BYTES = 4096,
+    DEEP_STACK_BYTES = 8 << 20,
+    SURELY_AVAILABLE_BYTES = 64 * 1024 * 1024
+};
 
 struct ArenaChunk {
     ArenaChunk *previous;
@@ -44,6 +51,35 @@ whorl_status context_run(void (*job)(Context *, void *), void *argument, whorl_e
 
 void context_run_nested(Context *parent, void (*job)(Context *, void *), void *argument) {
     if (context_run(job, argument, parent->error) != WHORL_OK) longjmp(parent->unwind, 1);
+}
+
+typedef struct {
+    void (*job)(Context *, void *);
+    void *argument;
+    whorl_error *error;
+} DeepJob;
+
+static void *run_deep_job(void *argument) {
+    const DeepJob *deep = argument;
+    context_run(deep->job, deep->argument, deep->error);
+    return NULL;
+}
+
+void context_run_deep(Context *parent, void (*job)(Context *, void *), void *argument) {
+    pthread_t thread;
+    pthread_attr_t attributes;
+    sigset_t all, previous; /* the program's signals are not for this thread */
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, DEEP_STACK_BYTES);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    DeepJob deep = {job, argument, parent->error};
+    int refused = pthread_create(&thread, &attributes, run_deep_job, &deep);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_attr_destroy(&attributes);
+    if (refused) context_fail(parent, WHORL_NO_MEMORY, "out of memory: could not start a thread to plan on");
+    pthread_join(thread, NULL);
+    if (parent->error->status != WHORL_OK) longjmp(parent->unwind, 1);
 }
 
 /* Returns the length of the prefix that it writes. */

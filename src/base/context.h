@@ -27,6 +27,9 @@ whorl_status context_run(void (*job)(Context *, void *), void *argument, whorl_e
 /* The same, as part of a larger job: the memory goes at once, and a failure is the parent's. */
 void context_run_nested(Context *parent, void (*job)(Context *, void *), void *argument);
 
+/* The same on a thread with a large stack, for a job whose recursion follows its input. */
+void context_run_deep(Context *parent, void (*job)(Context *, void *), void *argument);
+
 /* Zeroed memory on which cleanup is called when the context ends, whether it fails or not. */
 void *context_owned(Context *context, size_t size, void (*cleanup)(void *));
 

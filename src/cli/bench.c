@@ -13,9 +13,9 @@
 enum { ROUNDS = 15 };
 static const double ROUND_SECONDS = 0.004;
 
-/* The customary 5·n·log2(n) for each transform in the formula. */
+/* The customary 5·n·log2(n) for each complex transform in the formula, and half that for a real one. */
 static double nominal_flops(const Term *term) {
-    if (is_transform(term)) return 5 * (double)term->rows * log2((double)term->rows);
+    if (is_transform(term)) return (is_dft(term) ? 5 : 2.5) * (double)term->param[0] * log2((double)term->param[0]);
     double flops = 0;
     for (int64_t i = 0; has_children(term) && term->kind != TERM_TABLE && i < term->count; i++)
         flops += nominal_flops(term->child[i]) * (term->kind == TERM_KRONECKER ? (double)term->child[!i]->rows : 1);
@@ -47,7 +47,7 @@ void command_bench(Invocation *call) {
     const whorl_plan *plan = plan_for(call, &problem);
     double planning = seconds_now() - start, seconds = time_plan(call, plan, request->formula, target);
     double error = plan_error(call, plan, request->formula), peak = measure_peak(call->context, target);
-    const Term *rewritten = formula_parse(t, whorl_plan_formula(plan), 0);
+    const Term *rewritten = formula_parse(t, whorl_plan_formula(plan));
     Program program = pipeline_lower(t, request, rewritten);
     double executed = program_counts(&program).flops / seconds, nominal = nominal_flops(request->formula) / seconds;
 
@@ -58,7 +58,8 @@ void command_bench(Invocation *call) {
            8 * target->real_bytes);
     print_time("planning", planning);
     print_time("time", seconds);
-    if (nominal > 0) printf("%-10s%.1f GFLOP/s, counting 5 n log2(n)\n", "speed", 1e-9 * nominal);
+    if (nominal > 0)
+        printf("%-10s%.1f GFLOP/s, counting 5 n log2(n), or half for real data\n", "speed", 1e-9 * nominal);
     printf("%-10s%.1f GFLOP/s, %.0f%% of the measured FMA peak of %.1f\n", "executed", 1e-9 * executed,
            100 * executed / peak, 1e-9 * peak);
     printf("%-10s%.2g relative, %.2f roundings\n", "error", error, error / unit_roundoff(problem.type));

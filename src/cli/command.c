@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "plan/problem.h"
+#include "plan/request.h"
 
 whorl_problem problem_for(const Invocation *call, const char *formula) {
     const Options *o = &call->options;

@@ -5,8 +5,16 @@
 
 enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2 };
 
+enum { SHIFT_IN = 1, SHIFT_OUT = 2 };
+
+typedef LIST(int64_t) IntegerList;
+
 typedef struct {
-    const char *formula_file, *stage, *equals;
+    const char *formula_file, *stage, *equals, *order_file;
+    IntegerList axes, lengths, kept;
+    whorl_norm norm;
+    int shifts;
+    double scale;
     whorl_type type;
     whorl_effort effort;
     double time_limit;

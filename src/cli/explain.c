@@ -29,7 +29,7 @@ static void show_counts(Text *text, const Compilation *c, Isa isa) {
     const double *n = counts.operations;
     Code code = emit_program(text->context, isa, &c->program);
     text_print(text, "vector operations: %.0f add, %.0f multiply, %.0f FMA, %.0f shuffle, %.0f load, %.0f store\n",
-               n[OP_ADD] + n[OP_SUB], n[OP_MUL], n[OP_FMA] + n[OP_FNMA] + n[OP_FMADDSUB] + n[OP_FMSUBADD],
+               n[OP_ADD] + n[OP_SUB], n[OP_MUL], n[OP_FMA] + n[OP_FNMA] + n[OP_FMS] + n[OP_FMADDSUB] + n[OP_FMSUBADD],
                n[OP_SHUFFLE], n[OP_LOAD], n[OP_STORE]);
     text_print(text, "flops in all lanes: %.0f\n", counts.flops);
     text_print(text, "bytes: %zu of %s code, %lld of tables, %lld of workspace\n", code.instructions.length,

@@ -72,8 +72,9 @@ void replace_file(Context *context, const char *path, const Part *parts, int cou
     struct stat old;
     bool exists = stat(path, &old) == 0;
     int error = 0;
-    if (exists && !S_ISREG(old.st_mode)) { /* a pipe or a device has nothing to keep */
-        int descriptor = open(path, O_WRONLY);
+    if (exists ? !S_ISREG(old.st_mode)
+               : lstat(path, &old) == 0) { /* a pipe, a device or a dangling link: nothing to keep */
+        int descriptor = open(path, O_WRONLY | O_CREAT, 0666);
         error = descriptor < 0 ? errno : write_parts(descriptor, parts, count, false);
     } else if (exists && access(path, W_OK) != 0) {
         error = errno;

@@ -11,11 +11,23 @@
 #include <string.h>
 
 static const struct option long_options[] = {
-    {"file", required_argument, NULL, 'f'},       {"type", required_argument, NULL, 't'},
-    {"in-place", no_argument, NULL, 'p'},         {"effort", required_argument, NULL, 'e'},
-    {"time-limit", required_argument, NULL, 'l'}, {"stage", required_argument, NULL, 's'},
-    {"equals", required_argument, NULL, 'q'},     {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},          {0},
+    {"file", required_argument, NULL, 'f'},
+    {"type", required_argument, NULL, 't'},
+    {"in-place", no_argument, NULL, 'p'},
+    {"effort", required_argument, NULL, 'e'},
+    {"time-limit", required_argument, NULL, 'l'},
+    {"stage", required_argument, NULL, 's'},
+    {"equals", required_argument, NULL, 'q'},
+    {"axes", required_argument, NULL, 'a'},
+    {"n", required_argument, NULL, 'n'},
+    {"keep", required_argument, NULL, 'k'},
+    {"norm", required_argument, NULL, 'o'},
+    {"scale", required_argument, NULL, 'c'},
+    {"shift", required_argument, NULL, 'i'},
+    {"unordered", required_argument, NULL, 'u'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
+    {0},
 };
 
 typedef struct {
@@ -26,7 +38,7 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
-    {"run", "run FORMULA IN.npy OUT.npy", "fel", 2, command_run},
+    {"run", "run FORMULA IN.npy OUT.npy", "felankociu", 2, command_run},
     {"explain", "explain FORMULA", "ftpels", 0, command_explain},
     {"verify", "verify FORMULA [--equals FORMULA]", "ftpelq", 0, command_verify},
     {"bench", "bench FORMULA", "ftpel", 0, command_bench},
@@ -49,11 +61,34 @@ static int choose(Context *context, const char *option, const char *value, const
     context_fail(context, WHORL_INVALID, "--%s must be %s, not '%s'", option, known.bytes, value);
 }
 
+static IntegerList integers_in(Context *context, const char *option, const char *value, bool must_be_positive) {
+    IntegerList list = {0};
+    char *end = NULL;
+    for (const char *next = value; !end || *end; next = end + 1) {
+        int64_t integer = strtoll(next, &end, 10);
+        if (end == next || (*end && *end != ',') || (must_be_positive && integer < 1))
+            context_fail(context, WHORL_INVALID, "--%s must be %sintegers parted by commas, not '%s'", option,
+                         must_be_positive ? "positive " : "", value);
+        PUSH(context, list, integer);
+    }
+    return list;
+}
+
+static double number_in(Context *context, const char *option, const char *value, bool must_be_positive) {
+    char *end = NULL;
+    double number = strtod(value, &end);
+    if (*end || !isfinite(number) || number == 0 || (must_be_positive && number < 0))
+        context_fail(context, WHORL_INVALID, "--%s must be a %s number, not '%s'", option,
+                     must_be_positive ? "positive" : "finite, non-zero", value);
+    return number;
+}
+
 static void set_option(Context *context, Options *o, int letter, const char *value) {
     static const char *const types[] = {[WHORL_F64] = "f64", [WHORL_F32] = "f32"};
     static const char *const efforts[] = {
         [WHORL_ESTIMATE] = "estimate", [WHORL_MEASURE] = "measure", [WHORL_PATIENT] = "patient"};
-    char *end = NULL;
+    static const char *const norms[] = {[WHORL_UNSCALED] = "none", [WHORL_DIVIDE] = "divide", [WHORL_ORTHO] = "ortho"};
+    static const char *const shifts[] = {"none", "in", "out", "both"};
     switch (letter) {
     case 'f': o->formula_file = value; break;
     case 't': o->type = choose(context, "type", value, types, LENGTH(types)); break;
@@ -61,10 +96,14 @@ static void set_option(Context *context, Options *o, int letter, const char *val
     case 'e': o->effort = choose(context, "effort", value, efforts, LENGTH(efforts)); break;
     case 's': o->stage = value; break;
     case 'q': o->equals = value; break;
-    default:
-        o->time_limit = strtod(value, &end);
-        if (*end || !(o->time_limit > 0) || !isfinite(o->time_limit))
-            context_fail(context, WHORL_INVALID, "--time-limit must be a positive number of seconds, not '%s'", value);
+    case 'a': o->axes = integers_in(context, "axes", value, false); break;
+    case 'n': o->lengths = integers_in(context, "n", value, true); break;
+    case 'k': o->kept = integers_in(context, "keep", value, true); break;
+    case 'o': o->norm = choose(context, "norm", value, norms, LENGTH(norms)); break;
+    case 'c': o->scale = number_in(context, "scale", value, false); break;
+    case 'i': o->shifts = choose(context, "shift", value, shifts, LENGTH(shifts)); break;
+    case 'u': o->order_file = value; break;
+    default: o->time_limit = number_in(context, "time-limit", value, true);
     }
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static int item_bytes_of(const Array *array) { return array->type == WHORL_F32 ? sizeof(float[2]) : sizeof(double[2]); }
+static int item_bytes_of(const Array *array) { return (array->type == WHORL_F32 ? 4 : 8) * (array->is_real ? 1 : 2); }
 
 static int64_t count_of(Context *context, const int64_t *shape, int rank) {
     int64_t count = 1;
@@ -20,6 +20,16 @@ static int64_t count_of(Context *context, const int64_t *shape, int rank) {
 void array_allocate(Context *context, Array *array) {
     array->count = count_of(context, array->shape, array->rank);
     array->data = arena_allocate_pages(context, array->count * item_bytes_of(array));
+}
+
+void array_make_complex(Context *context, Array *array) {
+    if (!array->is_real) return;
+    const char *reals = array->data;
+    size_t size = (size_t)item_bytes_of(array);
+    array->is_real = false;
+    array_allocate(context, array);
+    for (size_t i = 0; i < (size_t)array->count; i++)
+        memcpy((char *)array->data + 2 * i * size, reals + i * size, size);
 }
 
 static double half_value(uint16_t bits) {
@@ -60,9 +70,9 @@ static void convert(const NpyHeader *header, const unsigned char *from, Array *a
         for (int part = 0; part < parts; part++, from += bytes) {
             double value = real_value(header, from, bytes);
             if (array->type == WHORL_F32)
-                ((float *)array->data)[2 * at + part] = (float)value;
+                ((float *)array->data)[parts * at + part] = (float)value;
             else
-                ((double *)array->data)[2 * at + part] = value;
+                ((double *)array->data)[parts * at + part] = value;
         }
         if (!header->fortran_order) at++;
         for (int d = 0; header->fortran_order && d < array->rank; d++) {
@@ -84,17 +94,21 @@ static _Noreturn void fail_truncated(Context *context, const char *path, int64_t
 Array npy_read(Context *context, const char *path) {
     FILE *file = open_for_reading(context, path);
     NpyHeader header = npy_header_read(context, path, file);
+    double elements = 1;
+    for (int i = 0; i < header.rank; i++) elements *= (double)max64(header.shape[i], 1);
+    if (elements > (double)MAX_SIZE) fail_on_file(context, path, "its shape is past the limit of 2^48 elements");
     int64_t bytes = count_of(context, header.shape, header.rank) * header.item_bytes;
     struct stat status;
     if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && status.st_size - ftello(file) < bytes)
         fail_truncated(context, path, status.st_size - ftello(file), bytes);
 
     bool is_single = (header.kind == 'f' && header.item_bytes <= 4) || (header.kind == 'c' && header.item_bytes == 8);
-    Array array = {.type = is_single ? WHORL_F32 : WHORL_F64, .rank = header.rank};
+    Array array = {.type = is_single ? WHORL_F32 : WHORL_F64, .is_real = header.kind != 'c', .rank = header.rank};
     memcpy(array.shape, header.shape, sizeof array.shape);
     array_allocate(context, &array);
     ArenaMark mark = context->arena;
-    bool is_ready = header.kind == 'c' && !header.swapped && !header.fortran_order;
+    bool is_ready = strchr("fc", header.kind) && header.item_bytes == item_bytes_of(&array) && !header.swapped &&
+                    !header.fortran_order;
     unsigned char *raw = is_ready ? array.data : NEW(context, unsigned char, bytes);
     int64_t present = (int64_t)fread(raw, 1, (size_t)bytes, file);
     if (ferror(file)) fail_on_file(context, path, strerror(errno));
@@ -104,10 +118,19 @@ Array npy_read(Context *context, const char *path) {
     return array;
 }
 
-void npy_write(Context *context, const char *path, const Array *array) {
-    NpyHeader header = {.kind = 'c', .item_bytes = item_bytes_of(array), .rank = array->rank};
-    memcpy(header.shape, array->shape, sizeof header.shape);
-    Text text = npy_header_text(context, &header);
-    Part parts[] = {{text.bytes, text.length}, {array->data, (size_t)(array->count * header.item_bytes)}};
+static void write_array(Context *context, const char *path, const NpyHeader *header, const void *data, int64_t count) {
+    Text text = npy_header_text(context, header);
+    Part parts[] = {{text.bytes, text.length}, {data, (size_t)(count * header->item_bytes)}};
     replace_file(context, path, parts, LENGTH(parts));
+}
+
+void npy_write(Context *context, const char *path, const Array *array) {
+    NpyHeader header = {.kind = array->is_real ? 'f' : 'c', .item_bytes = item_bytes_of(array), .rank = array->rank};
+    memcpy(header.shape, array->shape, sizeof header.shape);
+    write_array(context, path, &header, array->data, array->count);
+}
+
+void npy_write_integers(Context *context, const char *path, const int64_t *integers, int64_t count) {
+    write_array(context, path, &(NpyHeader){.kind = 'i', .item_bytes = sizeof *integers, .rank = 1, .shape = {count}},
+                integers, count);
 }

@@ -8,7 +8,7 @@ enum { CHAINS = 12, ROUNDS = 64, TRIPS = 100 };
 double measure_peak(Context *context, const Target *target) {
     int bytes = target->machine.vector_bytes;
     Builder b = {.context = context, .block = {target->real_bytes, bytes / target->real_bytes}};
-    Access access = {.stream = STREAM_IN, .lanes = b.block.lanes, .index_stream = NONE};
+    Access access = {.stream = STREAM_IN, .lanes = all_lanes(&b.block), .index_stream = NONE};
     int factor = build_load(&b, access, NONE), chains[CHAINS];
     for (int i = 0; i < CHAINS * ROUNDS; i++) {
         access.offset = (int64_t)(i + 1) * bytes;

@@ -23,9 +23,13 @@ static bool same_matrix(Terms *t, const Term *a, const Term *b) {
         return false;
     }
     bool is_dense = a->widest <= WIDEST_DENSE && b->widest <= WIDEST_DENSE;
-    int64_t count = is_dense ? a->columns : PROBES, worst = 0;
+    /* Real-linear maps are told apart by real and imaginary unit vectors. */
+    int64_t count = is_dense ? 2 * a->columns : PROBES, worst = 0;
     Complex *x = sample_vectors(t->context, a->columns * count);
-    for (int64_t i = 0; is_dense && i < count * count; i++) x[i] = (Complex){i / count == i % count, 0};
+    for (int64_t i = 0; is_dense && i < a->columns * count; i++)
+        x[i] = (Complex){i % count == 2 * (i / count), i % count == 2 * (i / count) + 1};
+    bool takes_real = term_is(a, TAKES_REAL) || term_is(b, TAKES_REAL); /* then only real input has a meaning */
+    for (int64_t i = 0; takes_real && i < a->columns * count; i++) x[i].im = 0;
     const Complex *left = evaluate(t->context, reference_of(t, a), x, count),
                   *right = evaluate(t->context, reference_of(t, b), x, count);
     long double largest = 0, most = 0;
@@ -43,7 +47,7 @@ static bool same_matrix(Terms *t, const Term *a, const Term *b) {
         return true;
     }
     printf("different: by %.3Lg in row %lld", most, (long long)(worst / count));
-    if (is_dense) printf(", column %lld", (long long)(worst % count));
+    if (is_dense) printf(", column %lld", (long long)(worst % count / 2));
     puts("");
     return false;
 }
@@ -59,8 +63,8 @@ static bool code_matches(Invocation *call, const Term *formula) {
 
 void command_verify(Invocation *call) {
     Terms *t = &call->terms;
-    const Term *formula = formula_parse(t, call->formula, 0);
-    bool same = call->options.equals ? same_matrix(t, formula, formula_parse(t, call->options.equals, 0))
+    const Term *formula = formula_parse(t, call->formula);
+    bool same = call->options.equals ? same_matrix(t, formula, formula_parse(t, call->options.equals))
                                      : code_matches(call, formula);
     call->exit_status = same ? 0 : EXIT_DIFFERENT;
 }

@@ -5,24 +5,48 @@
 
 enum {
     PLAIN = IS_BROKEN_DOWN | IS_PLACED | IS_PASS_FREE,
-    GATHER = PLAIN | IS_SELECTION | IS_MOVE,
-    PERMUTES = GATHER | IS_SCATTERABLE,
-    SCALES = PLAIN | IS_DIAGONAL | IS_MOVE | IS_SCATTERABLE,
-    MAX_LANES_IN_A_TAG = 64,
+    LOOKS_UP = PLAIN | IS_SELECTION | IS_MOVE | IS_LINEAR | KEEPS_REAL,
+    GATHER = LOOKS_UP | IS_PIECEWISE,
+    PERMUTES = LOOKS_UP | IS_SCATTERABLE,
+    RELABELS = PERMUTES | IS_DIGITWISE | IS_PIECEWISE,
+    SCALES = PLAIN | IS_DIAGONAL | IS_MOVE | IS_SCATTERABLE | IS_LINEAR | IS_PIECEWISE,
+    REGROUPS = PLAIN | IS_MOVE | IS_SCATTERABLE | IS_PIECEWISE,
+    BOUNDARY = (RELABELS | SCALES) & ~IS_PASS_FREE,
+    REAL_TO_REAL = IS_PASS_FREE | TAKES_REAL | GIVES_REAL | KEEPS_REAL,
 };
 
 static const Spelling spellings[TERM_KIND_COUNT] = {
-    [TERM_DFT] = {"DFT", "DFT(n)", 1, 1, IS_PASS_FREE},
-    [TERM_IDFT] = {"IDFT", "IDFT(n)", 1, 1, IS_PASS_FREE},
-    [TERM_IDENTITY] = {"I", "I(n)", 1, 1, PERMUTES | SCALES},
-    [TERM_LANES] = {"lanes", "lanes(n, width)", 2, 2, PERMUTES | SCALES},
-    [TERM_BUFFER] = {"buffer", "buffer(n, row, pitch)", 1, 3, (PERMUTES | SCALES) & ~IS_PASS_FREE},
-    [TERM_IN_PLACE] = {"inplace", "inplace(n, row, pitch)", 1, 3, (PERMUTES | SCALES) & ~IS_PASS_FREE},
-    [TERM_STRIDE] = {"L", "L(mn, m)", 2, 2, PERMUTES},
-    [TERM_REVERSAL] = {"J", "J(n)", 1, 1, PERMUTES},
-    [TERM_DIGIT_REVERSAL] = {"R", "R(n, radix)", 2, 2, PERMUTES},
+    [TERM_DFT] = {"DFT", "DFT(n)", 1, 1, IS_PASS_FREE | IS_LINEAR},
+    [TERM_IDFT] = {"IDFT", "IDFT(n)", 1, 1, IS_PASS_FREE | IS_LINEAR},
+    [TERM_RDFT] = {"RDFT", "RDFT(n)", 1, 1, IS_PASS_FREE | TAKES_REAL},
+    [TERM_IRDFT] = {"IRDFT", "IRDFT(n)", 1, 1, IS_PASS_FREE | GIVES_REAL},
+    [TERM_R2HC] = {"R2HC", "R2HC(n)", 1, 1, REAL_TO_REAL},
+    [TERM_HC2R] = {"HC2R", "HC2R(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DHT] = {"DHT", "DHT(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DCT1] = {"DCT1", "DCT1(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DCT2] = {"DCT2", "DCT2(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DCT3] = {"DCT3", "DCT3(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DCT4] = {"DCT4", "DCT4(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DST1] = {"DST1", "DST1(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DST2] = {"DST2", "DST2(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DST3] = {"DST3", "DST3(n)", 1, 1, REAL_TO_REAL},
+    [TERM_DST4] = {"DST4", "DST4(n)", 1, 1, REAL_TO_REAL},
+    [TERM_MDCT] = {"MDCT", "MDCT(n)", 1, 1, REAL_TO_REAL},
+    [TERM_IMDCT] = {"IMDCT", "IMDCT(n)", 1, 1, REAL_TO_REAL},
+    [TERM_REAL] = {"real", "real(n)", 1, 1, REGROUPS | TAKES_REAL | GIVES_REAL | KEEPS_REAL},
+    [TERM_PACK] = {"pack", "pack(n)", 1, 1, REGROUPS | TAKES_REAL},
+    [TERM_UNPACK] = {"unpack", "unpack(n)", 1, 1, REGROUPS | GIVES_REAL},
+    [TERM_IDENTITY] = {"I", "I(n)", 1, 1, RELABELS | SCALES},
+    [TERM_LANES] = {"lanes", "lanes(n, width)", 2, 2, RELABELS | SCALES},
+    [TERM_BUFFER] = {"buffer", "buffer(n, row, pitch)", 1, 3, BOUNDARY},
+    [TERM_IN_PLACE] = {"inplace", "inplace(n, row, pitch)", 1, 3, BOUNDARY},
+    [TERM_OVERWRITE] = {"overwrite", "overwrite(n, row, pitch)", 1, 3, BOUNDARY},
+    [TERM_STRIDE] = {"L", "L(mn, m)", 2, 2, RELABELS},
+    [TERM_REVERSAL] = {"J", "J(n)", 1, 1, RELABELS},
+    [TERM_DIGIT_REVERSAL] = {"R", "R(n, radix)", 2, 2, RELABELS},
     [TERM_WINDOW] = {"window", "window(rows, columns, start)", 2, 3, GATHER},
-    [TERM_WRAP] = {"wrap", "wrap(rows, columns)", 2, 2, GATHER},
+    [TERM_CYCLE] = {"cycle", "cycle(rows, columns)", 2, 2, GATHER},
+    [TERM_ROTATION] = {"rotate", "rotate(n, start)", 2, 2, GATHER | IS_SCATTERABLE},
     [TERM_POWERS] = {"powers", "powers(prime, generator)", 2, 2, PERMUTES},
     [TERM_MODULAR] = {"modular", "modular(m, n, a, b)", 4, 4, PERMUTES},
     [TERM_TWIDDLE] = {"T", "T(mn, n)", 2, 3, SCALES},
@@ -30,7 +54,7 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_CHIRP] = {"chirp", "chirp(n, order)", 2, 2, SCALES},
     [TERM_PERMUTATION] = {"perm", "perm(i, j, ...)", .traits = PERMUTES},
     [TERM_DIAGONAL] = {"diag", "diag(a, b, ...)", .traits = SCALES},
-    [TERM_MATRIX] = {"matrix", "matrix([a, b], [c, d])", .traits = PLAIN & ~IS_PLACED},
+    [TERM_MATRIX] = {"matrix", "matrix([a, b], [c, d])", .traits = (PLAIN & ~IS_PLACED) | IS_LINEAR},
     [TERM_INVERSE] = {"inverse", "inverse(P)"},
     [TERM_TABLE] = {"table", "table(A)"},
     [TERM_COMPACT] = {"compact", "compact(D)"},
@@ -58,11 +82,15 @@ static bool is_modular_bijection(int64_t m, int64_t n, int64_t a, int64_t b) {
 /* What is wrong with the arguments, or NULL. The first is known to be positive. */
 static const char *complaint(TermKind kind, const int64_t *p) {
     switch (kind) {
+    case TERM_DCT1: return p[0] > 1 ? NULL : "the length must be at least 2";
+    case TERM_MDCT:
+    case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
     case TERM_LANES:
         return is_power_of_two(p[1]) && p[1] <= MAX_LANES_IN_A_TAG ? NULL
                                                                    : "the width must be a power of two, up to 64";
     case TERM_BUFFER:
     case TERM_IN_PLACE:
+    case TERM_OVERWRITE:
         if (p[1] < 1 || p[0] % p[1] != 0) return "the row length must divide the size";
         return p[2] >= p[1] ? NULL : "the pitch must be at least the row length";
     case TERM_TWIDDLE:
@@ -71,8 +99,8 @@ static const char *complaint(TermKind kind, const int64_t *p) {
     case TERM_STRIDE: return p[1] > 0 && p[0] % p[1] == 0 ? NULL : "the second argument must divide the first";
     case TERM_DIGIT_REVERSAL:
         return p[1] > 1 && is_power_of(p[0], p[1]) ? NULL : "the size must be a power of the radix";
-    case TERM_WINDOW: return p[1] > 0 ? NULL : "sizes must be positive";
-    case TERM_WRAP: return p[1] > 0 && p[1] <= p[0] ? NULL : "columns must be from 1 to rows";
+    case TERM_WINDOW:
+    case TERM_CYCLE: return p[1] > 0 ? NULL : "sizes must be positive";
     case TERM_POWERS:
         return is_prime(p[0]) && p[1] > 0 && is_primitive_root(p[1], p[0]) ? NULL
                                                                            : "it needs a prime and a primitive root";
@@ -90,39 +118,66 @@ static void check_arguments(Context *context, TermKind kind, const int64_t *p) {
     const char *synopsis = spellings[kind].synopsis;
     if (p[0] < 1)
         context_fail(context, WHORL_INVALID, "%s: the size must be positive, not %lld", synopsis, (long long)p[0]);
-    if ((kind == TERM_DFT || kind == TERM_IDFT || kind == TERM_POWERS) && p[0] > MAX_TRANSFORM_LENGTH)
+    if ((kind <= TERM_IMDCT || kind == TERM_POWERS) && p[0] > MAX_TRANSFORM_LENGTH)
         context_fail(context, WHORL_TOO_LARGE, "%s: the length %lld is past the limit of 2^40", synopsis,
                      (long long)p[0]);
     for (int i = 0; i < MAX_PARAMETERS; i++)
         if (p[i] > MAX_SIZE || p[i] < -MAX_SIZE)
             context_fail(context, WHORL_TOO_LARGE, "%s: %lld is past the limit of 2^48", synopsis, (long long)p[i]);
     const char *reason = complaint(kind, p);
-    if (reason)
-        context_fail(context, WHORL_INVALID, "%s with %lld and %lld: %s", synopsis, (long long)p[0], (long long)p[1],
-                     reason);
+    if (!reason) return;
+    Text given = text_create(context);
+    for (int i = 0; i < spellings[kind].total; i++) text_print(&given, "%s%lld", i ? ", " : "", (long long)p[i]);
+    context_fail(context, WHORL_INVALID, "%s with %s: %s", synopsis, given.bytes, reason);
 }
 
-static bool is_identity_in_disguise(TermKind kind, const int64_t *p) {
-    if (kind == TERM_STRIDE || kind == TERM_TWIDDLE) return p[1] == 1 || p[1] == p[0];
-    if (kind == TERM_WINDOW) return p[0] == p[1] && p[2] == 0;
-    return kind != TERM_IDENTITY && p[0] == 1 && kind != TERM_BUFFER && kind != TERM_IN_PLACE;
+static bool is_identity_in_disguise(const Term *atom) {
+    const int64_t *p = atom->param;
+    if (atom->kind == TERM_IDENTITY || is_boundary(atom) || !term_is(atom, IS_LINEAR) || atom->rows != atom->columns)
+        return false;
+    if (atom->kind == TERM_STRIDE || atom->kind == TERM_TWIDDLE) return p[1] == 1 || p[1] == p[0];
+    if (atom->kind == TERM_WINDOW) return p[2] == 0;
+    return atom->rows == 1 || atom->kind == TERM_CYCLE;
+}
+
+static void set_sizes(Context *context, Term *atom) {
+    int64_t n = atom->rows = atom->columns = atom->param[0];
+    switch (atom->kind) {
+    case TERM_RDFT: atom->rows = n / 2 + 1; break;
+    case TERM_IRDFT: atom->columns = n / 2 + 1; break;
+    case TERM_MDCT:
+    case TERM_PACK: atom->columns = checked_product(context, 2, n); break;
+    case TERM_IMDCT:
+    case TERM_UNPACK: atom->rows = checked_product(context, 2, n); break;
+    case TERM_WINDOW:
+    case TERM_CYCLE: atom->columns = atom->param[1]; break;
+    case TERM_MODULAR: atom->rows = atom->columns = checked_product(context, n, atom->param[1]); break;
+    default: break;
+    }
 }
 
 const Term *atom(Terms *t, TermKind kind, const int64_t param[MAX_PARAMETERS]) {
     check_arguments(t->context, kind, param);
-    int64_t n = kind == TERM_MODULAR ? checked_product(t->context, param[0], param[1]) : param[0];
-    if (kind != TERM_MODULAR && is_identity_in_disguise(kind, param)) return identity(t, n);
-    Term draft = {.kind = kind, .traits = spellings[kind].traits, .rows = n, .columns = n};
+    Term draft = {.kind = kind, .traits = spellings[kind].traits};
     for (int i = 0; i < MAX_PARAMETERS; i++) draft.param[i] = param[i];
-    if (kind == TERM_WINDOW || kind == TERM_WRAP) draft.columns = param[1];
-    if (kind == TERM_WINDOW && param[2] >= 0 && param[2] + n <= draft.columns) draft.traits |= IS_SCATTERABLE;
+    set_sizes(t->context, &draft);
+    if (is_identity_in_disguise(&draft)) return identity(t, draft.rows);
+    if (kind == TERM_WINDOW && param[2] >= 0 && param[2] + draft.rows <= draft.columns) draft.traits |= IS_SCATTERABLE;
     if (kind == TERM_LANES) draft.lanes = (int)param[1];
-    if (is_boundary(&draft)) checked_product(t->context, n / param[1], param[2]);
+    if (is_boundary(&draft)) checked_product(t->context, draft.rows / param[1], param[2]);
     return term_intern(t, draft);
 }
 
 static Term literal(TermKind kind, int64_t rows, int64_t columns, int64_t count) {
     return (Term){.kind = kind, .traits = spellings[kind].traits, .rows = rows, .columns = columns, .count = count};
+}
+
+static const Term *with_numbers(Terms *t, Term draft, const Number *entries) {
+    draft.numbers = entries;
+    draft.traits |= KEEPS_REAL;
+    for (int64_t i = 0; i < draft.count; i++)
+        if (entries[i].value.im != 0) draft.traits &= ~(unsigned)KEEPS_REAL;
+    return term_intern(t, draft);
 }
 
 const Term *permutation(Terms *t, const int64_t *indices, int64_t n) {
@@ -140,15 +195,11 @@ const Term *permutation(Terms *t, const int64_t *indices, int64_t n) {
 }
 
 const Term *diagonal(Terms *t, const Number *entries, int64_t n) {
-    Term draft = literal(TERM_DIAGONAL, n, n, n);
-    draft.numbers = entries;
-    return term_intern(t, draft);
+    return with_numbers(t, literal(TERM_DIAGONAL, n, n, n), entries);
 }
 
 const Term *matrix(Terms *t, const Number *entries, int64_t rows, int64_t columns) {
-    Term draft = literal(TERM_MATRIX, rows, columns, rows * columns);
-    draft.numbers = entries;
-    return term_intern(t, draft);
+    return with_numbers(t, literal(TERM_MATRIX, rows, columns, rows * columns), entries);
 }
 
 const Term *scaling(Terms *t, Number factor, int64_t n) { return kron(t, diagonal(t, &factor, 1), identity(t, n)); }

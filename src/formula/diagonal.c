@@ -2,8 +2,12 @@
 
 #include "base/integers.h"
 #include "formula/evaluate.h"
+#include "formula/selection.h"
 
 #include <stdlib.h>
+
+/* A larger move is quicker to evaluate once than to follow for each entry. */
+enum { MOST_LEAVES_FOLLOWED = 32 };
 
 static const Complex *row_sums(Context *context, const Term *term, const RowSummer *summer) {
     const Complex *sums = summer ? summer->row_sums(summer, term) : NULL;
@@ -13,41 +17,86 @@ static const Complex *row_sums(Context *context, const Term *term, const RowSumm
     return evaluate(context, term, ones, 1);
 }
 
-static const Complex *concatenated(Context *context, const Term *sum, const RowSummer *summer) {
-    Complex *entries = NEW(context, Complex, sum->rows), *next = entries;
-    for (int64_t p = 0; p < sum->count; p++) {
-        Diagonal part = diagonal_open(context, sum->child[p], summer);
-        for (int64_t i = 0; i < part.term->rows; i++) *next++ = diagonal_at(&part, i);
+static void open_parts(Context *context, Diagonal *whole, const RowSummer *summer) {
+    const Term *term = whole->term;
+    Diagonal *parts = NEW(context, Diagonal, term->count);
+    int64_t *starts = NEW(context, int64_t, 2 * term->count + 2);
+    for (int64_t p = 0; p < term->count; p++) {
+        parts[p] = diagonal_open(context, term->child[p], summer);
+        starts[2 * p + 2] = starts[2 * p] + term->child[p]->rows;
+        starts[2 * p + 3] = starts[2 * p + 1] + term->child[p]->columns;
     }
-    return entries;
+    whole->parts = parts;
+    whole->sources = starts;
 }
 
 Diagonal diagonal_open(Context *context, const Term *term, const RowSummer *summer) {
     Diagonal result = {.term = term};
-    switch (term->kind) {
-    case TERM_COMPACT: return diagonal_open(context, term->child[0], summer);
-    case TERM_TWIDDLE: result.roots = roots_create(context, term->param[2], term->rows); break;
-    case TERM_RAMP: result.roots = roots_create(context, term->param[1], term->rows); break;
-    case TERM_CHIRP: result.roots = roots_create(context, 2 * term->param[1], term->rows); break;
-    case TERM_TABLE: result.entries = row_sums(context, term->child[0], summer); break;
-    case TERM_DIRECT_SUM: result.entries = concatenated(context, term, summer); break;
-    case TERM_PRODUCT:
-    case TERM_KRONECKER: result.entries = row_sums(context, term, NULL); break;
-    default: break;
-    }
+    const Term *body = term->kind == TERM_TABLE ? term->child[0] : NULL;
+    if (body && !(term_is(body, IS_MOVE | IS_LINEAR) && body->leaves <= MOST_LEAVES_FOLLOWED))
+        result.entries = row_sums(context, body, summer);
+    else if (has_children(term) && term->kind != TERM_INVERSE)
+        open_parts(context, &result, summer);
+    else if (term->kind == TERM_TWIDDLE)
+        result.roots = roots_create(context, term->param[2], term->rows);
+    else if (term->kind == TERM_RAMP)
+        result.roots = roots_create(context, term->param[1], term->rows);
+    else if (term->kind == TERM_CHIRP)
+        result.roots = roots_create(context, 2 * term->param[1], term->rows);
+    else if (!term_is(term, IS_DIAGONAL) && term->kind != TERM_WINDOW)
+        result.sources = selection_sources(context, term);
     return result;
 }
 
-Complex diagonal_at(const Diagonal *diagonal, int64_t i) {
+static Complex atom_entry(const Diagonal *diagonal, int64_t i) {
     const Term *term = diagonal->term;
     const Roots *roots = &diagonal->roots;
-    if (diagonal->entries) return diagonal->entries[i];
     switch (term->kind) {
     case TERM_TWIDDLE:
         return roots_at(roots, product_modulo(i / term->param[1], i % term->param[1], llabs(roots->order)));
     case TERM_RAMP: return roots_at(roots, i);
     case TERM_CHIRP: return roots_at(roots, product_modulo(i, i, llabs(roots->order)));
     case TERM_DIAGONAL: return term->numbers[i].value;
-    default: return (Complex){1, 0};
+    default: return diagonal->entries[i];
     }
+}
+
+static int64_t part_with_row(const Diagonal *sum, int64_t row) {
+    int64_t low = 0;
+    for (int64_t high = sum->term->count; high - low > 1;)
+        *(sum->sources[(low + high) / 2 * 2] <= row ? &low : &high) = (low + high) / 2;
+    return low;
+}
+
+/* Returns the column of row i's entry, or NO_SOURCE, and multiplies *factor by the entry. */
+static int64_t follow(const Diagonal *move, int64_t i, Complex *factor) {
+    const Term *term = move->term;
+    if (move->parts && term->kind == TERM_KRONECKER) {
+        const Term *right = term->child[1];
+        int64_t high = follow(&move->parts[0], i / right->rows, factor),
+                low = follow(&move->parts[1], i % right->rows, factor);
+        return high == NO_SOURCE || low == NO_SOURCE ? NO_SOURCE : high * right->columns + low;
+    }
+    if (move->parts && term->kind == TERM_DIRECT_SUM) {
+        int64_t p = part_with_row(move, i), column = follow(&move->parts[p], i - move->sources[2 * p], factor);
+        return column == NO_SOURCE ? NO_SOURCE : move->sources[2 * p + 1] + column;
+    }
+    if (move->parts) {
+        int64_t column = i;
+        for (int64_t p = 0; p < term->count && column != NO_SOURCE; p++)
+            column = follow(&move->parts[p], column, factor);
+        if (term->kind == TERM_TABLE && column == NO_SOURCE) *factor = (Complex){0, 0};
+        return term->kind == TERM_TABLE ? i : column;
+    }
+    if (term->kind == TERM_WINDOW) return window_source(term, i);
+    if (move->sources) return move->sources[i];
+    if (!term_is(term, IS_SELECTION)) *factor = complex_product(*factor, atom_entry(move, i));
+    return i;
+}
+
+Complex diagonal_at(const Diagonal *diagonal, int64_t i) {
+    if (!diagonal->parts && !term_is(diagonal->term, IS_SELECTION)) return atom_entry(diagonal, i);
+    Complex factor = {1, 0};
+    follow(diagonal, i, &factor);
+    return factor;
 }

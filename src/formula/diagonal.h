@@ -1,4 +1,4 @@
-/* The entries of a diagonal term. Roots of unity are computed as they are asked for, so a huge one takes no memory. */
+/* The entries of a diagonal term. They are computed as they are asked for, so that a huge one takes little memory. */
 #pragma once
 
 #include "formula/term.h"
@@ -9,11 +9,15 @@ struct RowSummer {
     const Complex *(*row_sums)(const RowSummer *self, const Term *term);
 };
 
-typedef struct {
+/* The row sums of a linear move, which for a diagonal are its entries. */
+typedef struct Diagonal Diagonal;
+struct Diagonal {
     const Term *term;
     Roots roots;
     const Complex *entries;
-} Diagonal;
+    const int64_t *sources; /* of a selection; or where the parts of a direct sum start, as row and column */
+    const Diagonal *parts;
+};
 
 /* summer may be NULL. */
 Diagonal diagonal_open(Context *context, const Term *term, const RowSummer *summer);

@@ -1,6 +1,7 @@
 #include "formula/evaluate.h"
 
 #include "base/integers.h"
+#include "formula/definition.h"
 #include "formula/diagonal.h"
 #include "formula/selection.h"
 
@@ -43,20 +44,39 @@ static void apply_diagonal(Sweep s, const Term *term, Vectors x, Vectors y) {
     }
 }
 
-/* Entry (i, j) of a transform is entries[i·j mod n], and of a literal matrix entries[i·n + j]. */
-static void apply_dense(Sweep s, const Term *term, Vectors x, Vectors y) {
-    int64_t n = term->columns, count = is_transform(term) ? n : term->count;
-    Complex *entries = NEW(s.context, Complex, count);
-    for (int64_t i = 0; i < count; i++)
-        entries[i] = is_transform(term) ? root_of_unity(term->kind == TERM_DFT ? n : -n, i) : term->numbers[i].value;
+static void apply_regrouping(Sweep s, const Term *term, Vectors x, Vectors y) {
     for (int64_t o = 0; o < s.outer; o++) {
         for (int64_t i = 0; i < term->rows; i++) {
-            int64_t first = is_transform(term) ? 0 : i * n, step = is_transform(term) ? i : 1;
+            for (int64_t k = 0; k < s.inner; k++) {
+                Complex *to = row(s, y, o, i) + k;
+                if (term->kind == TERM_PACK)
+                    *to = (Complex){row(s, x, o, 2 * i)[k].re, row(s, x, o, 2 * i + 1)[k].re};
+                else if (term->kind == TERM_REAL)
+                    *to = (Complex){row(s, x, o, i)[k].re, 0};
+                else
+                    *to = (Complex){i % 2 ? row(s, x, o, i / 2)[k].im : row(s, x, o, i / 2)[k].re, 0};
+            }
+        }
+    }
+}
+
+static void apply_dense(Sweep s, const Term *term, Vectors x, Vectors y) {
+    Complex *entries = NEW(s.context, Complex, term->columns);
+    const Definition *definition = is_transform(term) ? definition_of(s.context, term) : NULL;
+    bool takes_real = term_is(term, TAKES_REAL), gives_real = term_is(term, GIVES_REAL);
+    for (int64_t i = 0; i < term->rows; i++) {
+        if (definition)
+            definition_row(definition, i, entries);
+        else
+            for (int64_t j = 0; j < term->columns; j++) entries[j] = term->numbers[i * term->columns + j].value;
+        for (int64_t o = 0; o < s.outer; o++) {
             for (int64_t k = 0; k < s.inner; k++) {
                 Complex sum = {0, 0};
-                for (int64_t j = 0, e = first; j < n; j++, e += e + step < count ? step : step - count)
-                    sum = complex_sum(sum, complex_product(entries[e], row(s, x, o, j)[k]));
-                row(s, y, o, i)[k] = sum;
+                for (int64_t j = 0; j < term->columns; j++) {
+                    Complex value = row(s, x, o, j)[k];
+                    sum = complex_sum(sum, complex_product(entries[j], (Complex){value.re, takes_real ? 0 : value.im}));
+                }
+                row(s, y, o, i)[k] = (Complex){sum.re, gives_real ? 0 : sum.im};
             }
         }
     }
@@ -117,6 +137,8 @@ static void apply(Sweep s, const Term *term, Vectors x, Vectors y) {
             apply_selection(s, term, x, y);
         else if (term_is(term, IS_DIAGONAL))
             apply_diagonal(s, term, x, y);
+        else if (regroups_parts(term))
+            apply_regrouping(s, term, x, y);
         else
             apply_dense(s, term, x, y);
     }

@@ -4,5 +4,5 @@
 #include "formula/term.h"
 
 /* Applies term ⊗ I(count): x is a row-major matrix with count columns, and so is the result.
- * For the identity as x, that is the term's dense matrix. */
+ * For the identity as x, that is the dense matrix of a complex-linear term. */
 Complex *evaluate(Context *context, const Term *term, const Complex *x, int64_t count);

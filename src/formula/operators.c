@@ -5,7 +5,9 @@
 
 #include <stdlib.h>
 
-enum { ANY_MOVE = IS_SELECTION | IS_DIAGONAL | IS_MOVE | IS_SCATTERABLE };
+enum { ANY_MOVE = IS_SELECTION | IS_DIAGONAL | IS_MOVE | IS_SCATTERABLE | IS_DIGITWISE | IS_PIECEWISE };
+
+enum { FIELDS = IS_LINEAR | KEEPS_REAL | TAKES_REAL | GIVES_REAL };
 
 /* A draft with the traits that all its children have. */
 static Term combined(TermKind kind, const Term *const *children, int64_t count) {
@@ -16,15 +18,36 @@ static Term combined(TermKind kind, const Term *const *children, int64_t count) 
     return draft;
 }
 
-const Term *inverse(Terms *t, const Term *permutation) {
-    if (!term_is(permutation, IS_SELECTION | IS_SCATTERABLE) || permutation->rows != permutation->columns)
-        context_fail(t->context, WHORL_INVALID, "inverse(P): P must be a permutation");
-    return term_intern(t, combined(TERM_INVERSE, &permutation, 1));
+/* For children that apply one after the other, from the last. */
+static Term composed(TermKind kind, const Term *const *children, int64_t count) {
+    Term draft = combined(kind, children, count);
+    bool gives_real = false, takes_real = false;
+    for (int64_t i = 0; i < count; i++) {
+        gives_real = result_is_real(children[count - 1 - i], gives_real);
+        takes_real = term_is(children[i], TAKES_REAL) || (takes_real && term_is(children[i], KEEPS_REAL));
+    }
+    draft.traits |=
+        (gives_real ? GIVES_REAL : 0) | (takes_real ? TAKES_REAL : 0) | (gives_real && takes_real ? KEEPS_REAL : 0);
+    return draft;
+}
+
+const Term *inverse(Terms *t, const Term *selection) {
+    if (!term_is(selection, IS_SELECTION) || selection->rows < selection->columns)
+        context_fail(t->context, WHORL_INVALID,
+                     "inverse(P): P must be a permutation, or a selection that reads all its input");
+    if (selection->kind == TERM_IDENTITY) return selection;
+    Term draft = combined(TERM_INVERSE, &selection, 1);
+    draft.traits = (draft.traits | IS_SCATTERABLE) & ~(unsigned)(IS_DIGITWISE | IS_DIAGONAL);
+    draft.rows = selection->columns;
+    draft.columns = selection->rows;
+    return term_intern(t, draft);
 }
 
 const Term *table(Terms *t, const Term *body) {
     Term draft = combined(TERM_TABLE, &body, 1);
-    draft.traits = (body->traits & IS_BROKEN_DOWN) | IS_PLACED | IS_PASS_FREE | (ANY_MOVE & ~IS_SELECTION);
+    draft.traits = (body->traits & IS_BROKEN_DOWN) | IS_PLACED | IS_PASS_FREE | IS_LINEAR | IS_DIAGONAL | IS_MOVE |
+                   IS_SCATTERABLE | IS_PIECEWISE;
+    if (result_is_real(body, true)) draft.traits |= KEEPS_REAL;
     draft.columns = draft.rows;
     return term_intern(t, draft);
 }
@@ -36,14 +59,16 @@ const Term *compact(Terms *t, const Term *diagonal) {
 
 const Term *kernel(Terms *t, const Term *body) {
     Term draft = combined(TERM_KERNEL, &body, 1);
-    draft.traits = (body->traits & IS_BROKEN_DOWN) | IS_PLACED;
+    draft.traits = (body->traits & (IS_BROKEN_DOWN | FIELDS)) | IS_PLACED;
     return term_intern(t, draft);
 }
 
 const Term *vec(Terms *t, int64_t nu, const Term *body) {
-    lanes(t, 2, nu); /* checks the width */
+    if (!is_power_of_two(nu) || nu > MAX_LANES_IN_A_TAG)
+        context_fail(t->context, WHORL_INVALID, "vec(width, A): the width must be a power of two, up to %d",
+                     MAX_LANES_IN_A_TAG);
     Term draft = combined(TERM_VEC, &body, 1);
-    draft.traits &= IS_PASS_FREE;
+    draft.traits &= IS_PASS_FREE | FIELDS;
     draft.param[0] = nu;
     return term_intern(t, draft);
 }
@@ -62,7 +87,7 @@ const Term *product(Terms *t, const Term *const *factors, int64_t count) {
         identities += factors[i]->kind == TERM_IDENTITY;
     }
     if (count == 1 || identities == count) return factors[0];
-    if (identities == 0) return term_intern(t, combined(TERM_PRODUCT, factors, count));
+    if (identities == 0) return term_intern(t, composed(TERM_PRODUCT, factors, count));
     const Term **kept = NEW(t->context, const Term *, count - identities);
     for (int64_t i = 0, k = 0; i < count; i++)
         if (factors[i]->kind != TERM_IDENTITY) kept[k++] = factors[i];
@@ -75,7 +100,7 @@ const Term *kron(Terms *t, const Term *left, const Term *right) {
     if (left->kind == TERM_IDENTITY && left->rows == 1) return right;
     if (right->kind == TERM_IDENTITY && right->rows == 1) return left;
     const Term *children[] = {left, right};
-    Term draft = combined(TERM_KRONECKER, children, 2);
+    Term draft = composed(TERM_KRONECKER, children, 2);
     draft.rows = rows;
     draft.columns = checked_product(t->context, left->columns, right->columns);
     return term_intern(t, draft);
@@ -84,6 +109,7 @@ const Term *kron(Terms *t, const Term *left, const Term *right) {
 const Term *direct_sum(Terms *t, const Term *const *parts, int64_t count) {
     if (count == 1) return parts[0];
     Term draft = combined(TERM_DIRECT_SUM, parts, count);
+    draft.traits &= ~(unsigned)IS_DIGITWISE;
     draft.rows = draft.columns = 0;
     for (int64_t i = 0; i < count; i++) {
         draft.rows = checked_sum(t->context, draft.rows, parts[i]->rows);
@@ -113,10 +139,8 @@ const Term *kron_as_product(Terms *t, const Term *term) {
     return PRODUCT(t, kron(t, a, identity(t, b->rows)), kron(t, identity(t, a->columns), b));
 }
 
-void append_factors(Terms *t, const Term *term, TermList *factors) {
-    if (term->kind != TERM_PRODUCT) {
-        PUSH(t->context, *factors, term);
-        return;
-    }
-    for (int64_t i = term->count - 1; i >= 0; i--) append_factors(t, term->child[i], factors);
+const Term *kron_left_first(Terms *t, const Term *left, TermKind between, const Term *right) {
+    const Term *first = kron(t, left, identity(t, right->columns));
+    if (is_repetition(left) || is_repetition(right)) return kron(t, left, right);
+    return PRODUCT(t, kron(t, identity(t, left->rows), right), boundary(t, between, first->rows), first);
 }

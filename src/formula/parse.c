@@ -8,11 +8,11 @@
 
 #include <string.h>
 
-typedef struct Definition {
+typedef struct NamedTerm {
     Word name;
     const Term *term;
-    const struct Definition *same_hash;
-} Definition;
+    const struct NamedTerm *same_hash;
+} NamedTerm;
 
 typedef struct {
     Terms *terms;
@@ -36,7 +36,7 @@ static const char *point_at(Parser *p, const char *place) {
 static uint64_t name_hash(Word name) { return hash_bytes(0, name.start, name.length); }
 
 static const Term *defined_term(const Parser *p, Word name) {
-    for (const Definition *d = map_find(&p->definitions, name_hash(name)); d; d = d->same_hash)
+    for (const NamedTerm *d = map_find(&p->definitions, name_hash(name)); d; d = d->same_hash)
         if (d->name.length == name.length && memcmp(d->name.start, name.start, name.length) == 0) return d->term;
     return NULL;
 }
@@ -61,13 +61,21 @@ static void parse_numbers(Parser *p, Numbers *list) {
     while (scan_symbol(p->context, ","));
 }
 
+/* A real DFT has its real axis last, and complex ones before it. */
+static const Term *transform_on_axes(Terms *t, TermKind kind, const int64_t *lengths, int count) {
+    const Term *inner = ATOM(t, kind, lengths[count - 1]);
+    for (int i = count - 2; i >= 0; i--) {
+        if (kind == TERM_IRDFT)
+            inner = kron_left_first(t, ATOM(t, TERM_IDFT, lengths[i]), TERM_OVERWRITE, inner);
+        else
+            inner = kron(t, ATOM(t, kind == TERM_RDFT ? TERM_DFT : kind, lengths[i]), inner);
+    }
+    return inner;
+}
+
 static const Term *build_atom(Parser *p, TermKind kind, Integers given) {
     const Spelling *spelling = spelling_of(kind);
-    if (kind == TERM_DFT || kind == TERM_IDFT) {
-        const Term *axes = identity(p->terms, 1);
-        for (int i = 0; i < given.count; i++) axes = kron(p->terms, axes, ATOM(p->terms, kind, given.items[i]));
-        return axes;
-    }
+    if (kind <= TERM_IMDCT) return transform_on_axes(p->terms, kind, given.items, given.count);
     if (given.count < spelling->required || given.count > spelling->total)
         context_fail(p->context, WHORL_INVALID, "wrong number of arguments: write %s", spelling->synopsis);
     int64_t param[MAX_PARAMETERS] = {0};
@@ -197,23 +205,15 @@ static bool parse_definition(Parser *p) {
     if (defined_term(p, name) || kind_named(name) != TERM_KIND_COUNT)
         context_fail(p->context, WHORL_INVALID, "this name is already taken");
     point_at(p, end);
-    Definition definition = {.name = name, .term = parse_product(p)};
+    NamedTerm definition = {.name = name, .term = parse_product(p)};
     expect_symbol(p->context, ";");
     void **place = map_place(p->context, &p->definitions, name_hash(name));
     definition.same_hash = *place;
-    *place = COPY(p->context, Definition, &definition, 1);
+    *place = COPY(p->context, NamedTerm, &definition, 1);
     return true;
 }
 
-static const Term *parse_bare_transform(Parser *p, int64_t length) {
-    Word name = scan_word(p->context);
-    TermKind kind = kind_named(name);
-    if (length && is_transform(&(Term){.kind = kind}) && !*scan_space(p->context)) return ATOM(p->terms, kind, length);
-    point_at(p, name.start);
-    return NULL;
-}
-
-const Term *formula_parse(Terms *t, const char *text, int64_t bare_length) {
+const Term *formula_parse(Terms *t, const char *text) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     Context *c = t->context;
     if (strnlen(text, MAX_FORMULA_BYTES + 1) > MAX_FORMULA_BYTES)
@@ -221,13 +221,12 @@ const Term *formula_parse(Terms *t, const char *text, int64_t bare_length) {
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) text += strlen(byte_order_mark);
     c->text = c->cursor = text;
     Parser parser = {.terms = t, .context = c};
-    const Term *term = parse_bare_transform(&parser, bare_length);
-    if (!term) {
-        while (parse_definition(&parser)) continue;
-        term = parse_product(&parser);
-        scan_symbol(c, ";");
-    }
+    while (parse_definition(&parser)) continue;
+    const Term *term = parse_product(&parser);
+    scan_symbol(c, ";");
     if (*scan_space(c)) fail_expecting(c, "'*', 'x' or the end of the formula");
     c->text = c->cursor = NULL;
+    if (!is_finished(term) && term->depth > MAX_TERM_DEPTH / 2) /* rules need the other half */
+        context_fail(c, WHORL_TOO_LARGE, "the formula is nested more than %d deep", MAX_TERM_DEPTH / 2);
     return term;
 }

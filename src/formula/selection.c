@@ -16,8 +16,9 @@ static int64_t atom_source(const Term *term, int64_t i, int64_t before) {
     case TERM_STRIDE: return i == 0 ? 0 : before + p[1] < n ? before + p[1] : before + p[1] - n + 1;
     case TERM_REVERSAL: return n - 1 - i;
     case TERM_DIGIT_REVERSAL: return reversed_digits(i, n, p[1]);
-    case TERM_WINDOW: return i + p[2] >= 0 && i + p[2] < columns ? i + p[2] : NO_SOURCE;
-    case TERM_WRAP: return i < columns ? i : i < 2 * columns - 1 ? i - columns : NO_SOURCE;
+    case TERM_WINDOW: return window_source(term, i);
+    case TERM_CYCLE: return i == 0 || before + 1 == columns ? 0 : before + 1;
+    case TERM_ROTATION: return i == 0 ? product_modulo(p[1], 1, n) : before + 1 == n ? 0 : before + 1;
     case TERM_POWERS: return i < 2 ? i : product_modulo(before, p[1], n);
     case TERM_MODULAR: return (product_modulo(i / p[1], p[2], n) + product_modulo(i % p[1], p[3], n)) % n;
     case TERM_PERMUTATION: return term->indices[i];
@@ -51,8 +52,16 @@ static void compose_direct_sum(Context *context, const Term *term, int64_t *sour
     }
 }
 
+static int64_t *first_readers(Context *context, const Term *selection) {
+    int64_t *rows = selection_targets(context, selection);
+    for (int64_t j = 0; j < selection->columns; j++)
+        if (rows[j] == NO_SOURCE)
+            context_fail(context, WHORL_INVALID, "inverse(P): P does not read its input %lld", (long long)j);
+    return rows;
+}
+
 int64_t *selection_sources(Context *context, const Term *selection) {
-    if (selection->kind == TERM_INVERSE) return selection_targets(context, selection->child[0]);
+    if (selection->kind == TERM_INVERSE) return first_readers(context, selection->child[0]);
     int64_t *sources = NEW(context, int64_t, selection->rows);
     ArenaMark mark = context->arena;
     switch (selection->kind) {
@@ -72,7 +81,8 @@ int64_t *selection_targets(Context *context, const Term *selection) {
     ArenaMark mark = context->arena;
     const int64_t *sources = selection_sources(context, selection);
     for (int64_t j = 0; j < selection->columns; j++) targets[j] = NO_SOURCE;
-    for (int64_t i = 0; i < selection->rows; i++) targets[sources[i]] = i;
+    for (int64_t i = selection->rows - 1; i >= 0; i--)
+        if (sources[i] != NO_SOURCE) targets[sources[i]] = i;
     arena_release(context, mark);
     return targets;
 }

@@ -5,8 +5,7 @@
 
 enum { MAX_FORMULA_BYTES = 64 << 20 };
 
-/* A transform's name with no length, as the whole text, gets bare_length; 0 makes that an error. */
-const Term *formula_parse(Terms *t, const char *text, int64_t bare_length);
+const Term *formula_parse(Terms *t, const char *text);
 
 /* Names the kernels and the shared terms, one definition to a line. */
 void formula_print(Text *text, const Term *term);

@@ -1,28 +1,49 @@
-/* Formulas: immutable, hash-consed terms, each a rectangular matrix. Equal terms are the same pointer.
+/* Formulas: immutable, hash-consed terms, each a real-linear map between complex vectors.
+ * Real data is the case of zero imaginary parts, which the traits keep track of. Equal terms are the same pointer.
  * A constructor that is given sizes that do not fit fails the context. docs/formulas.md defines each term. */
 #pragma once
 
 #include "base/map.h"
 #include "formula/number.h"
 
-enum { MAX_PARAMETERS = 4, MAX_TERM_DEPTH = 200, MAX_TERM_LEAVES = 1 << 20 };
+enum { MAX_PARAMETERS = 4, MAX_TERM_DEPTH = 400, MAX_TERM_LEAVES = 1 << 20, MAX_LANES_IN_A_TAG = 64 };
 
 /* Factoring by trial division takes milliseconds up to here. */
 #define MAX_TRANSFORM_LENGTH (INT64_C(1) << 40)
 
 typedef enum {
     /* Atoms: a name and integers, in param[] as they are written. */
-    TERM_DFT,            /* n */
-    TERM_IDFT,           /* n */
+    TERM_DFT, /* the transforms, with n */
+    TERM_IDFT,
+    TERM_RDFT,
+    TERM_IRDFT,
+    TERM_R2HC,
+    TERM_HC2R,
+    TERM_DHT,
+    TERM_DCT1,
+    TERM_DCT2,
+    TERM_DCT3,
+    TERM_DCT4,
+    TERM_DST1,
+    TERM_DST2,
+    TERM_DST3,
+    TERM_DST4,
+    TERM_MDCT,
+    TERM_IMDCT,
+    TERM_REAL,           /* n: the real parts */
+    TERM_PACK,           /* n: from the real parts of 2n values, n complex ones */
+    TERM_UNPACK,         /* n: the reverse */
     TERM_IDENTITY,       /* n */
     TERM_LANES,          /* n, ν: an identity whose index runs through the SIMD lanes, ν at a time */
     TERM_BUFFER,         /* n, row, pitch: an identity where the data lies in memory */
     TERM_IN_PLACE,       /* the same, but the data lies where the next pass puts its result, if it can */
+    TERM_OVERWRITE,      /* the same, but where the first pass found its input, if that may be lost */
     TERM_STRIDE,         /* mn, m */
     TERM_REVERSAL,       /* n */
     TERM_DIGIT_REVERSAL, /* n, radix */
     TERM_WINDOW,         /* rows, columns, start */
-    TERM_WRAP,           /* rows, columns */
+    TERM_CYCLE,          /* rows, columns */
+    TERM_ROTATION,       /* n, start */
     TERM_POWERS,         /* prime, generator */
     TERM_MODULAR,        /* m, n, a, b */
     TERM_TWIDDLE,        /* mn, n, order */
@@ -33,7 +54,7 @@ typedef enum {
     TERM_DIAGONAL,
     TERM_MATRIX,
     /* One child. */
-    TERM_INVERSE, /* of a permutation */
+    TERM_INVERSE, /* of a selection that reads every column: each comes back from the first row that reads it */
     TERM_TABLE,   /* the diagonal that holds the child's row sums */
     TERM_COMPACT, /* tag: the child, a diagonal, keeps its table in half the bytes */
     TERM_KERNEL,  /* tag: the child is straight-line code */
@@ -49,11 +70,18 @@ typedef enum {
 enum {
     IS_SELECTION = 1 << 0, /* each row has at most one entry, and that is 1 */
     IS_DIAGONAL = 1 << 1,
-    IS_MOVE = 1 << 2,        /* made of selections and diagonals, so that a gather can do it */
+    IS_MOVE = 1 << 2,        /* made of selections, diagonals and regroupings of parts: no sums */
     IS_SCATTERABLE = 1 << 3, /* a move that writes each output, from an input of its own */
     IS_BROKEN_DOWN = 1 << 4, /* no transform and no vec tag is left */
     IS_PLACED = 1 << 5,      /* all arithmetic but the diagonals' is inside kernels */
     IS_PASS_FREE = 1 << 6,   /* has no kernel or buffer tag */
+    IS_LINEAR = 1 << 7,      /* over the complex numbers */
+    KEEPS_REAL = 1 << 8,     /* real and imaginary parts do not mix */
+    IS_DIGITWISE = 1 << 9,   /* a selection that only relabels the index's digits */
+    IS_PIECEWISE = 1 << 10,  /* a move whose selections keep long runs evenly spaced */
+    /* These two also depend on the order of the parts. */
+    TAKES_REAL = 1 << 11, /* it ignores its input's imaginary parts */
+    GIVES_REAL = 1 << 12,
 };
 
 typedef struct Term Term;
@@ -87,9 +115,14 @@ static inline Terms terms_extending(Context *context, const Terms *older) {
 }
 
 static inline bool term_is(const Term *term, unsigned traits) { return (term->traits & traits) == traits; }
-static inline bool is_transform(const Term *term) { return term->kind == TERM_DFT || term->kind == TERM_IDFT; }
+static inline bool is_transform(const Term *term) { return term->kind <= TERM_IMDCT; }
+static inline bool is_dft(const Term *term) { return term->kind <= TERM_IDFT; }
+static inline bool regroups_parts(const Term *term) { return term->kind >= TERM_REAL && term->kind <= TERM_UNPACK; }
+static inline bool result_is_real(const Term *term, bool input_is_real) {
+    return term_is(term, GIVES_REAL) || (input_is_real && term_is(term, KEEPS_REAL));
+}
 static inline bool is_repetition(const Term *term) { return term->kind == TERM_IDENTITY || term->kind == TERM_LANES; }
-static inline bool is_boundary(const Term *term) { return term->kind == TERM_BUFFER || term->kind == TERM_IN_PLACE; }
+static inline bool is_boundary(const Term *term) { return term->kind >= TERM_BUFFER && term->kind <= TERM_OVERWRITE; }
 static inline bool has_children(const Term *term) { return term->kind >= TERM_INVERSE; }
 /* Nothing is left for a rule to do. */
 static inline bool is_finished(const Term *term) { return term_is(term, IS_BROKEN_DOWN | IS_PLACED); }
@@ -109,13 +142,17 @@ static inline const Term *window(Terms *t, int64_t rows, int64_t columns, int64_
     return ATOM(t, TERM_WINDOW, rows, columns, start);
 }
 
+static inline const Term *reversal(Terms *t, int64_t n) { return ATOM(t, TERM_REVERSAL, n); }
+/* A buffer, inplace or overwrite tag with one row. */
+static inline const Term *boundary(Terms *t, TermKind kind, int64_t n) { return ATOM(t, kind, n, n, n); }
+
 const Term *permutation(Terms *t, const int64_t *indices, int64_t n);
 const Term *diagonal(Terms *t, const Number *entries, int64_t n);
 const Term *matrix(Terms *t, const Number *entries, int64_t rows, int64_t columns);
 /* factor · I(n) */
 const Term *scaling(Terms *t, Number factor, int64_t n);
 
-const Term *inverse(Terms *t, const Term *permutation);
+const Term *inverse(Terms *t, const Term *selection);
 const Term *table(Terms *t, const Term *body);
 const Term *compact(Terms *t, const Term *diagonal);
 const Term *kernel(Terms *t, const Term *body);
@@ -137,7 +174,19 @@ const Term *with_children(Terms *t, const Term *term, const Term *const *childre
 /* A ⊗ B = (A ⊗ I) · (I ⊗ B) */
 const Term *kron_as_product(Terms *t, const Term *term);
 
-typedef LIST(const Term *) TermList;
+/* The same two factors, the other way round, with a tag between them. */
+const Term *kron_left_first(Terms *t, const Term *left, TermKind between, const Term *right);
 
-/* Appends the factors of nested products in the order that they apply, from right to left. */
-void append_factors(Terms *t, const Term *term, TermList *factors);
+/* I ⊗ body or body ⊗ I, where the I may be lanes. For any other term, body is NULL. */
+typedef struct {
+    const Term *body, *copies;
+    bool in_front;
+} Repeated;
+
+static inline Repeated as_repeated(const Term *term) {
+    for (int side = 0; term->kind == TERM_KRONECKER && side < 2; side++)
+        if (is_repetition(term->child[side])) return (Repeated){term->child[!side], term->child[side], side == 0};
+    return (Repeated){0};
+}
+
+typedef LIST(const Term *) TermList;

@@ -19,15 +19,17 @@ typedef enum {
     OP_MUL,
     OP_FMA,      /* a·b + c */
     OP_FNMA,     /* c - a·b */
+    OP_FMS,      /* a·b - c */
     OP_FMADDSUB, /* a·b - c in the even lanes, a·b + c in the odd ones */
     OP_FMSUBADD, /* a·b + c in the even lanes, a·b - c in the odd ones */
     OP_COUNT,
 } Opcode;
 
-/* The first few lanes of a vector, at stream + offset + index, in bytes. A mask, if the operation has one, is a vector
- * whose lanes have all or none of their bits set, and only the former are accessed. */
+/* Some lanes of a vector, whose lane 0 is at stream + offset + index, in bytes. A mask, if the operation has one, is a
+ * vector whose lanes have all or none of their bits set, and only the former are accessed. */
 typedef struct {
-    int stream, lanes;
+    int stream;
+    unsigned lanes;   /* one bit each */
     bool broadcast;   /* one real for all lanes */
     int index_stream; /* NONE, or the stream with a 64-bit index at index_offset */
     int64_t offset, index_offset;
@@ -52,6 +54,13 @@ typedef struct {
 
 static inline int block_vector_bytes(const Block *block) { return block->lanes * block->real_bytes; }
 
+static inline unsigned all_lanes(const Block *block) { return (1U << block->lanes) - 1; }
+
+/* Whether the lanes are a whole narrower vector, which needs no mask. */
+static inline bool is_plain_width(unsigned lanes) {
+    return lanes == 0x1 || lanes == 0x3 || lanes == 0xF || lanes == 0xFF || lanes == 0xFFFF;
+}
+
 /* Appends to a block, and gives back an earlier operation where one is the same. */
 typedef struct {
     Context *context;
@@ -65,6 +74,9 @@ int build_load(Builder *b, Access access, int mask);
 void build_store(Builder *b, Access access, int mask, int value);
 int build_shuffle(Builder *b, int first, int second, const int *pattern);
 int build_arithmetic(Builder *b, Opcode opcode, int x, int y, int z);
+
+/* An operation of two operands, or NONE if it has not been built. */
+int find_arithmetic(const Builder *b, Opcode opcode, int x, int y);
 
 /* Drops dead operations and orders the rest: loads as late and stores as early as they can be. */
 Block block_schedule(Context *context, const Block *block);

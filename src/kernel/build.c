@@ -27,12 +27,14 @@ static bool same(const Op *a, const Op *b, size_t lanes) {
     }
 }
 
+static uint64_t hash_of(const Op *op, uint64_t detail) {
+    return hash_bytes(hash_mix(detail, op->opcode), op->operand, sizeof op->operand);
+}
+
 static int intern(Builder *b, Op op, uint64_t detail) {
-    size_t lanes = (size_t)b->block.lanes;
-    void **place =
-        map_place(b->context, &b->known, hash_bytes(hash_mix(detail, op.opcode), op.operand, sizeof op.operand));
+    void **place = map_place(b->context, &b->known, hash_of(&op, detail));
     const int *known = *place;
-    if (known && same(&b->block.ops.items[*known], &op, lanes)) return *known;
+    if (known && same(&b->block.ops.items[*known], &op, (size_t)b->block.lanes)) return *known;
     if (op.opcode == OP_CONSTANT) op.constant = COPY(b->context, double, op.constant, b->block.lanes);
     int index = append(b, &op);
     *place = COPY(b->context, int, &index, 1);
@@ -50,7 +52,7 @@ int build_constant(Builder *b, const long double *lanes) {
 int build_load(Builder *b, Access access, int mask) {
     uint64_t place = hash_mix(hash_mix((uint64_t)access.offset, 0), (uint64_t)access.index_offset);
     return intern(b, (Op){OP_LOAD, {mask, NONE, NONE}, true, .access = access},
-                  hash_mix(place, (uint64_t)access.stream << 8 | (uint64_t)access.lanes));
+                  hash_mix(place, (uint64_t)access.stream << MAX_LANES | (uint64_t)access.lanes));
 }
 
 void build_store(Builder *b, Access access, int mask, int value) {
@@ -76,4 +78,10 @@ int build_shuffle(Builder *b, int first, int second, const int *pattern) {
 int build_arithmetic(Builder *b, Opcode opcode, int x, int y, int z) {
     bool swap = opcode == OP_ADD && x > y;
     return intern(b, (Op){opcode, {swap ? y : x, swap ? x : y, z}, b->on_demand, .constant = NULL}, 0);
+}
+
+int find_arithmetic(const Builder *b, Opcode opcode, int x, int y) {
+    Op op = {opcode, {x, y, NONE}, .constant = NULL};
+    const int *known = map_find(&b->known, hash_of(&op, 0));
+    return known && same(&b->block.ops.items[*known], &op, 0) ? *known : NONE;
 }

@@ -8,7 +8,7 @@ static const struct {
     [OP_CONSTANT] = {"constant", 0, 0}, [OP_LOAD] = {"load", 0, 1},         [OP_STORE] = {"store", 2, 3},
     [OP_SHUFFLE] = {"shuffle", 1, 3},   [OP_ADD] = {"add", 3, 3},           [OP_SUB] = {"sub", 3, 3},
     [OP_MUL] = {"mul", 3, 3},           [OP_FMA] = {"fma", 7, 7},           [OP_FNMA] = {"fnma", 7, 7},
-    [OP_FMADDSUB] = {"fmaddsub", 7, 7}, [OP_FMSUBADD] = {"fmsubadd", 7, 7},
+    [OP_FMS] = {"fms", 7, 7},           [OP_FMADDSUB] = {"fmaddsub", 7, 7}, [OP_FMSUBADD] = {"fmsubadd", 7, 7},
 };
 
 static bool is_access(const Op *op) { return op->opcode == OP_LOAD || op->opcode == OP_STORE; }
@@ -27,7 +27,7 @@ static const char *fault_of(const Block *block, int index, bool after_store) {
             return "picks a lane that does not exist";
     if (!is_access(op)) return NULL;
     const Access *access = &op->access;
-    if (access->lanes < 1 || access->lanes > block->lanes || access->stream >= MAX_STREAMS) return "is out of range";
+    if (!access->lanes || access->lanes > all_lanes(block) || access->stream >= MAX_STREAMS) return "is out of range";
     if ((op->opcode == OP_STORE) != (access->stream == STREAM_OUT)) return "uses the wrong stream";
     return block->in_place && after_store && access->stream == STREAM_IN ? "loads what may be overwritten" : NULL;
 }
@@ -53,8 +53,8 @@ static void print_access(Text *text, const Block *block, const Op *op) {
     text_print(text, "]");
     if (access->broadcast)
         text_print(text, " broadcast");
-    else if (access->lanes < block->lanes)
-        text_print(text, " first %d", access->lanes);
+    else if (access->lanes != all_lanes(block))
+        text_print(text, " lanes 0x%X", access->lanes);
     if (op->operand[0] != NONE) text_print(text, " where v%d", op->operand[0]);
 }
 

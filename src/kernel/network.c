@@ -27,10 +27,6 @@ Wanted wanted_nothing(void) {
     return wanted;
 }
 
-void want_element(Wanted *wanted, int to, int node, int from) {
-    for (int part = 0; part < 2; part++) wanted->lane[2 * to + part] = (Pick){node, 2 * from + part};
-}
-
 static int position_of(const Sources *sources, int node) {
     for (int i = 0; i < sources->count; i++)
         if (sources->node[i] == node) return i;

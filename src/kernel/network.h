@@ -14,8 +14,5 @@ typedef struct {
 
 Wanted wanted_nothing(void);
 
-/* Puts element from of a node into element to, where an element is two lanes. */
-void want_element(Wanted *wanted, int to, int node, int from);
-
 /* Gives NONE for a vector that wants nothing. */
 int *build_network(Builder *b, const Wanted *wanted, int count);

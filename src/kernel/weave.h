@@ -1,21 +1,9 @@
-/* Turns a kernel's formula into a block. It follows each element through the lanes: permutations move nothing, and the
- * elements are shuffled into new vectors only where a factor with lanes needs them side by side. */
+/* Turns a kernel's formula into a block. It follows each number through the lanes: permutations move nothing, and the
+ * numbers are shuffled into new vectors only where a factor with lanes needs them side by side. */
 #pragma once
 
-#include "formula/term.h"
-#include "kernel/value.h"
+#include "kernel/spots.h"
 
-/* What each element of a vector stands for: input or output e of instance k is slot e·instances + k. NONE if unused. */
-typedef struct {
-    int slot[MAX_LANES];
-} Slots;
-
-/* The kernel's two ends in memory. Each call gets many vectors, so that they can share loads, stores and shuffles. */
-typedef struct Ends Ends;
-struct Ends {
-    void (*gather)(Ends *self, const Slots *slots, Value *values, int count);
-    void (*scatter)(Ends *self, const Slots *slots, const Value *values, int count);
-};
-
-/* Builds several instances of body, side by side in the lanes. */
-void weave_kernel(Builder *b, Terms *t, const Term *body, int instances, Ends *ends);
+/* Builds several instances of body, side by side in the lanes. With planar, even complex-linear arithmetic keeps real
+ * and imaginary parts in vectors of their own. */
+void weave_kernel(Builder *b, Terms *t, const Term *body, int instances, bool planar, Ends *ends);

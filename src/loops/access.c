@@ -5,170 +5,162 @@
 
 #include <stdlib.h>
 
-#define UNINDEXED INT64_MIN
-
-typedef enum { NEVER, SOMETIMES, ALWAYS } Presence;
-
-/* One element in memory. Cells of one anchor share an index, so their distances are constants. */
+/* A cell, and the lane that it is for. */
 typedef struct {
-    int64_t anchor, address;
-    Presence presence;
-    int slot, vector, element;
-} Cell;
+    Cell cell;
+    int vector, lane;
+} Transfer;
 
-typedef LIST(Cell) Cells;
+typedef LIST(Transfer) Transfers;
 
-/* Neighbours in a sorted array of distinct cells. */
+/* Neighbours in a sorted array of transfers, all within one vector's reach. */
 typedef struct {
     int first, count;
 } Piece;
 
 typedef LIST(Piece) Pieces;
 
-Access reader_field(Context *context, Kernel *kernel, Reader *reader, const Field *field) {
-    if (reader->stream == NONE) reader->stream = kernel->stream_count++;
-    return (Access){.stream = reader->stream,
-                    .lanes = kernel->block.lanes,
-                    .index_stream = NONE,
-                    .offset = table_add_field(context, reader->table, field)};
+static int lane_count(const Side *side) { return side->builder->block.lanes; }
+
+static int compare_transfers(const void *left, const void *right) {
+    const Transfer *a = left, *b = right;
+    if (a->cell.path != b->cell.path) return a->cell.path - b->cell.path;
+    if (a->cell.address != b->cell.address) return a->cell.address < b->cell.address ? -1 : 1;
+    return a->vector != b->vector ? a->vector - b->vector : a->lane - b->lane;
 }
 
-static Cell cell_of(const Side *side, int slot, int vector, int element) {
-    const Table *table = side->map.table;
-    Stride place = table_place(table, slot);
-    Cell cell = {UNINDEXED, place.address, ALWAYS, slot, vector, element};
-    if (!side->view->map) return cell;
-    int64_t records = table_records(table), present = 0;
-    for (int64_t r = 0; r < records; r++) present += table_index(table, r, slot) != HOLE;
-    cell.presence = present == 0 ? NEVER : present < records ? SOMETIMES : ALWAYS;
-    if (records == 1 && present)
-        cell.address += table_index(table, 0, slot);
-    else if (side->view->map_moves)
-        cell.anchor = place.key;
-    return cell;
+/* 0 for cells that are on different paths. */
+static int64_t distance(const Transfer *a, const Transfer *b) {
+    return a->cell.path == b->cell.path ? b->cell.address - a->cell.address : 0;
 }
 
-bool side_has_any(const Side *side, const Slots *slots) {
-    for (int e = 0; e < elements_per_vector(side->builder); e++)
-        if (slots->slot[e] != NONE && cell_of(side, slots->slot[e], 0, 0).presence != NEVER) return true;
-    return false;
+static int run_length(const Transfer *transfers, int first, int count) {
+    int end = first + 1;
+    while (end < count && distance(&transfers[end - 1], &transfers[end]) == 1) end++;
+    return end - first;
 }
-
-static int compare_cells(const void *left, const void *right) {
-    const Cell *a = left, *b = right;
-    if (a->anchor != b->anchor) return a->anchor < b->anchor ? -1 : 1;
-    if (a->address != b->address) return a->address < b->address ? -1 : 1;
-    return a->slot != b->slot       ? a->slot - b->slot
-           : a->vector != b->vector ? a->vector - b->vector
-                                    : a->element - b->element;
-}
-
-static bool is_next(const Cell *a, const Cell *b) { return a->anchor == b->anchor && b->address == a->address + 2; }
 
 static bool can_move(const Side *side, int count) { return side->machine->has_lane_masks || is_power_of_two(count); }
 
 static void chop_run(const Side *side, int first, int count, Pieces *pieces) {
-    int width = elements_per_vector(side->builder), end = first + count;
+    int lanes = lane_count(side), end = first + count;
     for (int at = first; at < end;) {
-        Piece piece = {at, (int)min64(width, end - at)};
+        Piece piece = {at, (int)min64(lanes, end - at)};
         if (!can_move(side, piece.count))
-            piece = count >= width ? (Piece){end - width, width} : (Piece){at, (int)next_power_of_two(piece.count) / 2};
+            piece = count >= lanes ? (Piece){end - lanes, lanes} : (Piece){at, (int)next_power_of_two(piece.count) / 2};
         PUSH(side->builder->context, *pieces, piece);
         at = piece.first + piece.count;
     }
 }
 
-static Pieces chop(const Side *side, const Cell *cells, int count) {
+/* How many transfers from first on are in short runs that one masked access can take together. */
+static int sparse_length(const Side *side, const Transfer *transfers, int first, int count) {
+    if (side->stream == STREAM_OUT && !side->machine->has_quick_masked_stores) return 0;
+    int end = first;
+    while (end < count && (end == first || distance(&transfers[end - 1], &transfers[end]) > 0)) {
+        int run = run_length(transfers, end, count);
+        if (4 * run > lane_count(side) || distance(&transfers[first], &transfers[end + run - 1]) >= lane_count(side))
+            break;
+        end += run;
+    }
+    return end - first;
+}
+
+static Pieces chop(const Side *side, const Transfer *transfers, int count) {
     Pieces pieces = {0};
-    for (int first = 0, end = 1; first < count; first = end++) {
-        while (end < count && is_next(&cells[end - 1], &cells[end])) end++;
-        chop_run(side, first, end - first, &pieces);
+    for (int first = 0; first < count;) {
+        int run = run_length(transfers, first, count), sparse = sparse_length(side, transfers, first, count);
+        if (sparse > run)
+            PUSH(side->builder->context, pieces, (Piece){first, sparse});
+        else
+            chop_run(side, first, run, &pieces);
+        first += sparse > run ? sparse : run;
     }
     return pieces;
 }
 
-/* The access to some neighbouring cells. *mask gets its mask, or NONE. */
-static Access access_to(Side *side, const Cell *cells, int count, int *mask) {
+/* *mask gets the piece's mask, or NONE. */
+static Access access_to(Side *side, const Transfer *piece, int count, int *mask) {
     Builder *b = side->builder;
-    Slots slots;
-    bool masked = false;
-    for (int e = 0; e < MAX_LANES; e++) {
-        slots.slot[e] = e < count ? cells[e].slot : NONE;
-        masked |= e < count && cells[e].presence == SOMETIMES;
+    Locator *locator = &side->locator;
+    Access access = {.stream = side->stream, .index_stream = NONE, .offset = piece->cell.address * b->block.real_bytes};
+    Field presence = {FIELD_MASK, .present = {NULL}};
+    bool varies = false;
+    for (int i = 0; i < count; i++) {
+        int64_t lane = distance(piece, &piece[i]);
+        access.lanes |= 1U << lane;
+        presence.present[lane] = piece[i].cell.present;
+        varies |= piece[i].cell.present != locator->always;
     }
-    *mask =
-        masked ? build_load(b, reader_field(b->context, side->kernel, &side->map, &(Field){FIELD_MASK, slots, 1}), NONE)
-               : NONE;
-    Access access = {side->stream, 2 * count, false, NONE, cells->address * b->block.real_bytes, 0};
-    if (cells->anchor == UNINDEXED) return access;
-    Access index = reader_field(b->context, side->kernel, &side->map, &(Field){FIELD_INDEX, slots, 1});
+    *mask = varies ? build_load(b, table_field(b->context, side->kernel, &locator->reader, &presence), NONE) : NONE;
+    if (piece->cell.path == 0) return access;
+    Field path = {FIELD_INDEX, .indices = locator->paths.items[piece->cell.path]};
+    Access index = table_field(b->context, side->kernel, &locator->reader, &path);
     access.index_stream = index.stream;
     access.index_offset = index.offset;
     return access;
 }
 
-static int load_cells(Side *side, const Cell *cells, int count) {
+static int load_piece(Side *side, const Transfer *piece, int count) {
     int mask = NONE;
-    Access access = access_to(side, cells, count, &mask);
+    Access access = access_to(side, piece, count, &mask);
     return build_load(side->builder, access, mask);
 }
 
-/* Appends the cells of a vector that are ever in memory. */
-static void append_cells(const Side *side, const Slots *slots, int vector, Cells *cells) {
-    for (int e = 0; e < elements_per_vector(side->builder); e++) {
-        if (slots->slot[e] == NONE) continue;
-        Cell cell = cell_of(side, slots->slot[e], vector, e);
-        if (cell.presence != NEVER) PUSH(side->builder->context, *cells, cell);
+/* Appends the lanes of a vector that are ever in memory. */
+static void append_transfers(Side *side, const Slots *slots, int vector, Transfers *transfers) {
+    for (int i = 0; i < lane_count(side); i++) {
+        Cell cell = slots->slot[i] == NONE ? (Cell){0} : locate(&side->locator, slots->slot[i]);
+        if (cell.present) PUSH(side->builder->context, *transfers, (Transfer){cell, vector, i});
     }
 }
 
-static bool is_one_piece(const Side *side, const Cell *cells, int count) {
+static bool is_one_piece(const Side *side, const Transfer *transfers, int count) {
     for (int i = 0; i < count; i++)
-        if (cells[i].element != i || (i > 0 && !is_next(&cells[i - 1], &cells[i]))) return false;
-    return can_move(side, count);
+        if (transfers[i].lane != distance(transfers, &transfers[i])) return false;
+    return transfers[count - 1].lane == count - 1 ? can_move(side, count) : side->machine->has_lane_masks;
 }
 
-/* One load serves two cells of one address, unless their masks may differ. */
-static bool is_same_load(const Cell *a, const Cell *b) {
-    return a->anchor == b->anchor && a->address == b->address && a->presence == ALWAYS && b->presence == ALWAYS;
+static bool is_same_load(const Transfer *a, const Transfer *b) {
+    return a->cell.path == b->cell.path && a->cell.address == b->cell.address && a->cell.present == b->cell.present;
 }
 
-static void load_scattered(Side *side, Cells cells, Wanted *wanted) {
+static void load_scattered(Side *side, Transfers all, Wanted *wanted) {
     Context *context = side->builder->context;
-    qsort(cells.items, (size_t)cells.count, sizeof(Cell), compare_cells);
-    Cells distinct = {0};
-    int *distinct_index = NEW(context, int, cells.count);
-    for (int i = 0; i < cells.count; i++) {
-        if (i == 0 || !is_same_load(&cells.items[i - 1], &cells.items[i])) PUSH(context, distinct, cells.items[i]);
+    qsort(all.items, (size_t)all.count, sizeof(Transfer), compare_transfers);
+    Transfers distinct = {0};
+    int *distinct_index = NEW(context, int, all.count);
+    for (int i = 0; i < all.count; i++) {
+        if (i == 0 || !is_same_load(&all.items[i - 1], &all.items[i])) PUSH(context, distinct, all.items[i]);
         distinct_index[i] = distinct.count - 1;
     }
     Pieces pieces = chop(side, distinct.items, distinct.count);
     for (int p = 0, i = 0; p < pieces.count; p++) {
-        Piece piece = pieces.items[p];
-        int node = load_cells(side, distinct.items + piece.first, piece.count);
-        for (; i < cells.count && distinct_index[i] < piece.first + piece.count; i++)
-            want_element(&wanted[cells.items[i].vector], cells.items[i].element, node, distinct_index[i] - piece.first);
+        const Transfer *first = distinct.items + pieces.items[p].first;
+        int node = load_piece(side, first, pieces.items[p].count);
+        for (; i < all.count && distinct_index[i] < pieces.items[p].first + pieces.items[p].count; i++)
+            wanted[all.items[i].vector].lane[all.items[i].lane] = (Pick){node, (int)distance(first, &all.items[i])};
     }
 }
 
 void side_load(Side *side, const Slots *slots, Value *values, int count) {
     Builder *b = side->builder;
     Wanted *wanted = NEW(b->context, Wanted, count);
-    Cells scattered = {0};
+    Transfers scattered = {0};
     for (int v = 0; v < count; v++) {
         int first = scattered.count;
         wanted[v] = wanted_nothing();
         values[v] = (Value){0};
-        append_cells(side, &slots[v], v, &scattered);
+        append_transfers(side, &slots[v], v, &scattered);
         if (scattered.count == first) continue;
         if (is_one_piece(side, scattered.items + first, scattered.count - first)) {
-            values[v] = value_of(load_cells(side, scattered.items + first, scattered.count - first));
+            values[v] = value_of(load_piece(side, scattered.items + first, scattered.count - first));
             scattered.count = first;
             continue;
         }
         int zero = value_node(b, (Value){0});
-        for (int e = 0; e < elements_per_vector(b); e++)
-            if (slots[v].slot[e] != NONE) want_element(&wanted[v], e, zero, e);
+        for (int i = 0; i < lane_count(side); i++)
+            if (slots[v].slot[i] != NONE) wanted[v].lane[i] = (Pick){zero, i};
     }
     if (scattered.count == 0) return;
     load_scattered(side, scattered, wanted);
@@ -179,26 +171,26 @@ void side_load(Side *side, const Slots *slots, Value *values, int count) {
 
 void side_store(Side *side, const Slots *slots, const Value *values, int count) {
     Builder *b = side->builder;
-    Cells cells = {0};
+    Transfers all = {0};
     int *nodes = NEW(b->context, int, count);
     for (int v = 0; v < count; v++) {
-        append_cells(side, &slots[v], v, &cells);
+        append_transfers(side, &slots[v], v, &all);
         nodes[v] = value_node(b, values[v]);
     }
-    if (cells.count == 0) return;
-    qsort(cells.items, (size_t)cells.count, sizeof(Cell), compare_cells);
-    Pieces pieces = chop(side, cells.items, cells.count);
+    if (all.count == 0) return;
+    qsort(all.items, (size_t)all.count, sizeof(Transfer), compare_transfers);
+    Pieces pieces = chop(side, all.items, all.count);
     Wanted *wanted = NEW(b->context, Wanted, pieces.count);
     for (int p = 0; p < pieces.count; p++) {
-        const Cell *first = cells.items + pieces.items[p].first;
+        const Transfer *first = all.items + pieces.items[p].first;
         wanted[p] = wanted_nothing();
-        for (int e = 0; e < pieces.items[p].count; e++)
-            want_element(&wanted[p], e, nodes[first[e].vector], first[e].element);
+        for (int i = 0; i < pieces.items[p].count; i++)
+            wanted[p].lane[distance(first, &first[i])] = (Pick){nodes[first[i].vector], first[i].lane};
     }
     const int *arranged = build_network(b, wanted, pieces.count);
     for (int p = 0; p < pieces.count; p++) {
         int mask = NONE;
-        Access access = access_to(side, cells.items + pieces.items[p].first, pieces.items[p].count, &mask);
+        Access access = access_to(side, all.items + pieces.items[p].first, pieces.items[p].count, &mask);
         build_store(b, access, mask, arranged[p]);
     }
 }

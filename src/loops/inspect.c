@@ -43,17 +43,19 @@ void program_print(Text *text, const Program *program, bool with_kernels) {
     print_nodes(text, program->first, 0, with_kernels);
 }
 
+static void count_block(Counts *counts, const Block *block, double times) {
+    for (int i = 0; i < block->ops.count; i++) {
+        Opcode opcode = block->ops.items[i].opcode;
+        counts->operations[opcode] += times;
+        if (opcode >= OP_ADD) counts->flops += times * block->lanes * (opcode >= OP_FMA ? 2 : 1);
+    }
+}
+
 static void count_nodes(Counts *counts, const Node *node, double times) {
     for (; node; node = node->next) {
-        if (node->kind == NODE_LOOP) {
-            count_nodes(counts, node->loop.body, times * (double)node->loop.trips);
-            continue;
-        }
-        const Block *block = &node->kernel->block;
-        for (int i = 0; i < block->ops.count; i++) {
-            Opcode opcode = block->ops.items[i].opcode;
-            counts->operations[opcode] += times;
-            if (opcode >= OP_ADD) counts->flops += times * block->lanes * (opcode >= OP_FMA ? 2 : 1);
+        switch (node->kind) {
+        case NODE_KERNEL: count_block(counts, &node->kernel->block, times); break;
+        case NODE_LOOP: count_nodes(counts, node->loop.body, times * (double)node->loop.trips); break;
         }
     }
 }

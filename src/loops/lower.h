@@ -1,24 +1,18 @@
 /* Lowers a finished formula to loops and kernels. It applies no rule and knows no transform. */
 #pragma once
 
+#include "loops/layout.h"
 #include "loops/port.h"
 #include "machine/machine.h"
-
-/* One digit of an array's index; the stride counts elements. */
-typedef struct {
-    int64_t size, stride;
-} Axis;
-
-/* Most significant first. With no axes, the array is contiguous. */
-typedef struct {
-    const Axis *axes;
-    int count;
-} Layout;
 
 typedef struct {
     Layout in, out;
     bool in_place;
+    bool input_is_expendable; /* it may be overwritten, and its elements do not overlap */
 } Arrays;
+
+/* Each is real where the formula takes or gives only reals. */
+Arrays contiguous_arrays(Context *context, const Term *formula, bool in_place);
 
 Program lower_formula(Terms *t, const Target *target, const Term *formula, const Arrays *arrays,
                       const RowSummer *summer);

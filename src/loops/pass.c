@@ -1,16 +1,19 @@
 #include "loops/pass.h"
 
 #include "base/integers.h"
+#include "kernel/network.h"
+#include "kernel/weave.h"
 #include "loops/access.h"
+#include "loops/scaling.h"
 
-/* Each table takes a pointer register. Diagonals past the first are multiplied together into the second. */
+/* Each table takes a pointer register, so the diagonals past the first share the second. */
 enum { FACTOR_TABLES = 2 };
 
 typedef struct {
     Side side;
+    const Port *port;
+    int slot_count;
     Reader factors[FACTOR_TABLES];
-    bool compact[FACTOR_TABLES];
-    int factor_count;
 } End;
 
 typedef struct {
@@ -18,91 +21,112 @@ typedef struct {
     End from, to;
 } Pass;
 
-/* How the factors of one vector vary. */
+/* Vectors that are scaled together. A complex factor needs both parts of a number among them. */
 typedef struct {
-    bool by_trip, by_lane, complex;
-} Variation;
+    Slots *slots;
+    Value *values;
+    int count, lanes;
+    int *seat; /* for each slot: 1 + vector·MAX_LANES + lane, or 0 */
+} Batch;
 
-static Variation variation_of(const Table *table, const Slots *slots, int width, const Complex *first_trip) {
-    Variation found = {0};
-    for (int64_t r = 0; r < table_records(table) && !(found.by_trip && found.by_lane && found.complex); r++) {
-        Complex previous = {0, 0};
-        for (int e = 0; e < width; e++) {
-            Complex factor = table_factor(table, r, slots->slot[e]);
-            found.by_trip |= !complex_equal(factor, first_trip[e]);
-            found.by_lane |= e > 0 && !complex_equal(factor, previous);
-            found.complex |= factor.im != 0;
-            previous = factor;
-        }
-    }
-    return found;
+static void add_vector(Batch *batch, Slots slots) {
+    for (int i = 0; i < batch->lanes; i++)
+        if (slots.slot[i] != NONE) batch->seat[slots.slot[i]] = 1 + batch->count * MAX_LANES + i;
+    batch->slots[batch->count++] = slots;
 }
 
-static int repeated_part(Builder *b, int node, int part) {
-    int pattern[MAX_LANES];
-    for (int i = 0; i < MAX_LANES; i++) pattern[i] = i / 2 * 2 + part;
-    return build_shuffle(b, node, NONE, pattern);
-}
-
-static Value times_table(End *end, int which, Slots slots, Value value) {
+static Batch new_batch(const End *end, const Slots *slots, int count) {
     Builder *b = end->side.builder;
-    Reader *reader = &end->factors[which];
-    int width = elements_per_vector(b), used = 0;
-    while (slots.slot[used] == NONE) used++;
-    Complex first_trip[MAX_LANES] = {{0, 0}};
-    for (int e = 0; e < width; e++) {
-        if (slots.slot[e] == NONE) slots.slot[e] = slots.slot[used];
-        first_trip[e] = table_factor(reader->table, 0, slots.slot[e]);
-    }
-    Variation varies =
-        variation_of(reader->table, &slots, table_follows_lanes(reader->table, &slots) ? width : 1, first_trip);
-    if (!varies.by_trip) return value_times_each(b, value, first_trip);
-
-    FieldKind kind = !varies.by_lane       ? FIELD_FACTOR
-                     : !varies.complex     ? FIELD_REAL_PARTS
-                     : end->compact[which] ? FIELD_FACTORS
-                                           : FIELD_ALL_PARTS;
-    Access access = reader_field(b->context, end->side.kernel, reader, &(Field){kind, slots, value.scale});
-    value.scale = 1; /* it is in the table now */
-    access.broadcast = kind == FIELD_FACTOR;
-    int re = build_load(b, access, NONE);
-    if (kind == FIELD_FACTORS) {
-        int im = repeated_part(b, re, 1);
-        return value_times_nodes(b, value, repeated_part(b, re, 0), im);
-    }
-    access.offset += access.broadcast ? b->block.real_bytes : block_vector_bytes(&b->block);
-    return value_times_nodes(b, value, re, varies.complex ? build_load(b, access, NONE) : NONE);
+    Batch batch = {NEW(b->context, Slots, 2 * count), NEW(b->context, Value, 2 * count), 0, b->block.lanes,
+                   NEW(b->context, int, end->slot_count)};
+    for (int v = 0; v < count; v++) add_vector(&batch, slots[v]);
+    return batch;
 }
 
-static Value times_diagonals(End *end, const Slots *slots, Value value) {
-    for (int i = 0; i < end->factor_count && !is_zero(value); i++) value = times_table(end, i, *slots, value);
-    return value;
+static void add_missing_partners(Batch *batch) {
+    for (int v = 0, count = batch->count; v < count; v++) {
+        Slots partners = batch->slots[v];
+        bool misses = false;
+        for (int i = 0; i < batch->lanes; i++) {
+            if (partners.slot[i] == NONE) continue;
+            partners.slot[i] ^= 1;
+            misses |= !batch->seat[partners.slot[i]];
+        }
+        if (misses) add_vector(batch, partners);
+    }
+}
+
+static Parts parts_in(Builder *b, const Batch *batch, int v) {
+    Parts parts = {.value = batch->values[v], .interleaved = true};
+    const int *slot = batch->slots[v].slot;
+    int other = NONE, any_part = 0;
+    bool side_by_side = true;
+    for (int i = 0; i < batch->lanes; i++) {
+        if (slot[i] == NONE) continue;
+        int seat = batch->seat[slot[i] ^ 1] - 1;
+        parts.interleaved &= slot[i] % 2 == i % 2 && slot[i ^ 1] == (slot[i] ^ 1);
+        side_by_side &= seat % MAX_LANES == i && (other == NONE || other == seat / MAX_LANES);
+        other = seat / MAX_LANES;
+        any_part = slot[i] % 2;
+    }
+    if (parts.interleaved) return interleaved_parts(parts.value);
+    Wanted wanted = wanted_nothing();
+    for (int i = 0; i < batch->lanes; i++) {
+        parts.imaginary_lanes |= (unsigned)(slot[i] == NONE ? any_part : slot[i] % 2) << i;
+        int seat = slot[i] == NONE || side_by_side ? NONE : batch->seat[slot[i] ^ 1] - 1;
+        if (seat != NONE) wanted.lane[i] = (Pick){value_node(b, batch->values[seat / MAX_LANES]), seat % MAX_LANES};
+    }
+    parts.partner = side_by_side ? batch->values[other] : value_of(*build_network(b, &wanted, 1));
+    return parts;
+}
+
+/* Whether either part of any of the numbers is ever in memory. */
+static bool matters(End *end, const Slots *slots) {
+    for (int i = 0; i < end->side.builder->block.lanes; i++)
+        for (int part = 0; part < 2 && slots->slot[i] != NONE; part++)
+            if (locate(&end->side.locator, slots->slot[i] ^ part).present) return true;
+    return false;
+}
+
+static void scale_batch(End *end, int track, Batch *batch) {
+    Builder *b = end->side.builder;
+    int table = (int)min64(track, FACTOR_TABLES) - 1;
+    Scaling scaling = {b, end->side.kernel, &end->factors[table], track - 1 - table, &end->port->tracks[track]};
+    Value *results = NEW(b->context, Value, batch->count);
+    for (int v = 0; v < batch->count; v++) {
+        if (!matters(end, &batch->slots[v])) continue;
+        Parts parts = track_is_complex(scaling.diagonal) ? parts_in(b, batch, v) : (Parts){.value = batch->values[v]};
+        if (!is_zero(parts.value) || !is_zero(parts.partner)) results[v] = scaled(&scaling, batch->slots[v], parts);
+    }
+    batch->values = results;
 }
 
 static void gather(Ends *self, const Slots *slots, Value *values, int count) {
     End *end = &((Pass *)self)->from;
-    side_load(&end->side, slots, values, count);
-    for (int v = 0; v < count; v++) values[v] = times_diagonals(end, &slots[v], values[v]);
+    Batch batch = new_batch(end, slots, count);
+    if (port_mixes_parts(end->port)) add_missing_partners(&batch);
+    side_load(&end->side, batch.slots, batch.values, batch.count);
+    for (int track = 1; track < end->port->count; track++) scale_batch(end, track, &batch);
+    for (int v = 0; v < count; v++) values[v] = batch.values[v];
 }
 
 static void scatter(Ends *self, const Slots *slots, const Value *values, int count) {
     End *end = &((Pass *)self)->to;
-    Value *scaled = NEW(end->side.builder->context, Value, count);
-    for (int v = 0; v < count; v++)
-        if (side_has_any(&end->side, &slots[v])) scaled[v] = times_diagonals(end, &slots[v], values[v]);
-    side_store(&end->side, slots, scaled, count);
+    Batch batch = new_batch(end, slots, count);
+    for (int v = 0; v < count; v++) batch.values[v] = values[v];
+    for (int track = end->port->count - 1; track > 0; track--) scale_batch(end, track, &batch);
+    side_store(&end->side, slots, batch.values, count);
 }
 
 static End open_end(Builder *b, const Target *target, Kernel *kernel, const Nest *nest, const Port *port, int stream) {
     const View *view = port_data(port);
-    Reader map = {table_create(b->context, nest, port->tracks, 1, &b->block), NONE};
-    End end = {.side = {b, &target->machine, kernel, view, stream, map},
-               .factor_count = (int)min64(port->count - 1, FACTOR_TABLES)};
-    for (int i = 0; i < end.factor_count; i++) {
-        int tracks = i == FACTOR_TABLES - 1 ? port->count - FACTOR_TABLES : 1;
-        end.factors[i] = (Reader){table_create(b->context, nest, &port->tracks[1 + i], tracks, &b->block), NONE};
-        end.compact[i] = port->tracks[1 + i].compact;
-    }
+    End end = {{b, &target->machine, kernel, stream, locator_create(b->context, nest, port->tracks, &b->block)},
+               port,
+               2 * (int)view_length(view) * nest->lanes,
+               {{NULL, NONE}, {NULL, NONE}}};
+    for (int i = 0; i < FACTOR_TABLES && i < port->count - 1; i++)
+        end.factors[i] = table_create(b->context, nest, &port->tracks[1 + i],
+                                      i == FACTOR_TABLES - 1 ? port->count - FACTOR_TABLES : 1, &b->block);
     Motion *motion = NEW(b->context, Motion, nest->depth);
     for (int l = 0; l < nest->depth; l++)
         motion[l] = (Motion){view->loops[l].step.address * target->real_bytes,
@@ -112,18 +136,20 @@ static End open_end(Builder *b, const Target *target, Kernel *kernel, const Nest
 }
 
 static void close_end(End *end, Program *program) {
-    for (int i = 0; i <= end->factor_count; i++) {
-        Reader *reader = i < end->factor_count ? &end->factors[i] : &end->side.map;
-        if (reader->stream != NONE)
-            end->side.kernel->streams[reader->stream] =
-                table_commit(end->side.builder->context, reader->table, program);
-    }
+    Context *context = end->side.builder->context;
+    table_commit(context, end->side.kernel, &end->side.locator.reader, program);
+    for (int i = 0; i < FACTOR_TABLES; i++) table_commit(context, end->side.kernel, &end->factors[i], program);
 }
 
 const Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body,
                           Port from, Port to) {
-    int64_t elements = min64(max64(body->lanes, next_power_of_two(nest->lanes)), vector_elements(target));
-    int vector_bytes = (int)max64(elements * element_bytes(target), MIN_VECTOR_BYTES);
+    if (body->widest > MAX_KERNEL_LENGTH)
+        context_fail(t->context, WHORL_TOO_LARGE, "a kernel works on %lld elements; the limit is %d",
+                     (long long)body->widest, MAX_KERNEL_LENGTH);
+    bool planar = !body->lanes && (!term_is(body, IS_LINEAR) || nest->lanes > vector_elements(target) ||
+                                   (port_is_real(&from) && port_is_real(&to)));
+    int64_t reals = max64(body->lanes, next_power_of_two(nest->lanes)) * (planar ? 1 : 2);
+    int vector_bytes = (int)max64(min64(reals * target->real_bytes, target->machine.vector_bytes), MIN_VECTOR_BYTES);
     Block shape = {target->real_bytes, vector_bytes / target->real_bytes, .in_place = ports_share_memory(&from, &to)};
     Builder builder = {.context = t->context, .block = shape};
     Kernel *kernel = NEW(t->context, Kernel, 1);
@@ -131,7 +157,7 @@ const Kernel *pass_kernel(Terms *t, const Target *target, Program *program, cons
     Pass pass = {{gather, scatter},
                  open_end(&builder, target, kernel, nest, &from, STREAM_IN),
                  open_end(&builder, target, kernel, nest, &to, STREAM_OUT)};
-    weave_kernel(&builder, t, body, nest->lanes, &pass.ends);
+    weave_kernel(&builder, t, body, nest->lanes, planar, &pass.ends);
     close_end(&pass.from, program);
     close_end(&pass.to, program);
     kernel->block = block_schedule(t->context, &builder.block);

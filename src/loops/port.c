@@ -1,7 +1,7 @@
 #include "loops/port.h"
 
 Port port_create(Context *context, Memory memory, int64_t buffer, View data) {
-    return (Port){memory, buffer, COPY(context, Track, &(Track){.view = data}, 1), 1};
+    return (Port){memory, buffer, COPY(context, Track, &(Track){.view = data}, 1), 1, memory == MEMORY_SCRATCH};
 }
 
 Port port_copy(Context *context, Port port) {
@@ -9,10 +9,40 @@ Port port_copy(Context *context, Port port) {
     return port;
 }
 
-Port port_select(Context *context, const Nest *nest, Port port, int64_t outer, const Term *selection, bool backwards) {
+bool port_mixes_parts(const Port *port) {
+    for (int i = 0; i < port->count; i++)
+        if (track_is_complex(&port->tracks[i])) return true;
+    return false;
+}
+
+bool port_is_real(const Port *port) { return port_data(port)->is_real && !port_mixes_parts(port); }
+
+bool port_accepts(const Port *port, const Term *move, bool backwards) {
+    enum { MAX_DIAGONALS = 6 }; /* keeps the work on a long run of them linear */
+    if (!regroups_parts(move))
+        return term_is(move, IS_SELECTION) ? !backwards || term_is(move, IS_SCATTERABLE) : port->count <= MAX_DIAGONALS;
+    /* A scatter has nothing to write zero imaginary parts from. */
+    return !port_mixes_parts(port) && (!backwards || move->kind == TERM_PACK || port_data(port)->is_real);
+}
+
+static View moved(Context *context, const Nest *nest, View view, int64_t outer, const Term *move, bool backwards) {
+    if (!regroups_parts(move)) return view_select(context, nest, view, outer, move, backwards);
+    if (move->kind != TERM_REAL)
+        return ((move->kind == TERM_PACK) != backwards ? view_packed : view_unpacked)(context, nest, view, outer,
+                                                                                      move->param[0]);
+    view.imaginary = (Stride){0, 0};
+    view.is_real = true;
+    return view;
+}
+
+Port port_move(Context *context, const Nest *nest, Port port, int64_t outer, const Term *move, bool backwards) {
     port = port_copy(context, port);
-    for (int i = 0; i < port.count; i++)
-        port.tracks[i].view = view_select(context, nest, port.tracks[i].view, outer, selection, backwards);
+    port.expendable &= term_is(move, IS_SCATTERABLE) && move->kind != TERM_INVERSE;
+    for (int i = 0; i < port.count; i++) {
+        View *view = &port.tracks[i].view;
+        *view = moved(context, nest, *view, outer, move, backwards);
+        view->is_real &= i == 0; /* a diagonal scales both parts */
+    }
     return port;
 }
 
@@ -23,12 +53,12 @@ Port port_slice(Context *context, const Nest *nest, Port port, int64_t start, in
     return port;
 }
 
-Port port_scale(Context *context, const Nest *nest, Port port, int64_t outer, const Diagonal *diagonal, bool compact) {
+Port port_scale(Context *context, const Nest *nest, Port port, int64_t outer, const Diagonal *diagonal) {
     int64_t size = diagonal->term->rows, inner = view_length(port_data(&port)) / outer / size;
     Digit digits[] = {{outer, {0, 0}}, {size, {1, 0}}, {inner, {0, 0}}};
     Track *tracks = NEW(context, Track, port.count + 1);
     for (int i = 0; i < port.count; i++) tracks[i] = port.tracks[i];
-    tracks[port.count++] = (Track){view_create(context, nest, digits, LENGTH(digits)), diagonal, compact};
+    tracks[port.count++] = (Track){view_create(context, nest, digits, LENGTH(digits)), diagonal};
     port.tracks = tracks;
     return port;
 }

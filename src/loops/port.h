@@ -9,14 +9,18 @@
 typedef struct {
     View view;
     const Diagonal *diagonal; /* NULL for the data, whose addresses count reals */
-    bool compact;
 } Track;
+
+static inline bool track_is_complex(const Track *track) {
+    return track->diagonal && !term_is(track->diagonal->term, KEEPS_REAL);
+}
 
 typedef struct {
     Memory memory;
     int64_t buffer; /* the byte offset of the buffer, which tells buffers apart */
     Track *tracks;  /* the data first */
     int count;
+    bool expendable; /* nothing else reads the data, so it may be overwritten */
 } Port;
 
 static inline const View *port_data(const Port *port) { return &port->tracks[0].view; }
@@ -28,9 +32,18 @@ Port port_create(Context *context, Memory memory, int64_t buffer, View data);
 /* With tracks of its own, which the caller may change. */
 Port port_copy(Context *context, Port port);
 
-/* These follow view_select and view_slice. */
-Port port_select(Context *context, const Nest *nest, Port port, int64_t outer, const Term *selection, bool backwards);
-Port port_slice(Context *context, const Nest *nest, Port port, int64_t start, int64_t length);
+/* Whether it has a complex diagonal. */
+bool port_mixes_parts(const Port *port);
+/* Whether only real numbers pass through it. */
+bool port_is_real(const Port *port);
 
-/* Adds I(outer) ⊗ diagonal ⊗ I. */
-Port port_scale(Context *context, const Nest *nest, Port port, int64_t outer, const Diagonal *diagonal, bool compact);
+/* Whether a move can join the port: forwards, behind what a gather already does; backwards, before a scatter.
+ * A gather with no diagonals yet takes any move. */
+bool port_accepts(const Port *port, const Term *move, bool backwards);
+
+/* Adds I(outer) ⊗ move ⊗ I, for a selection or a regrouping. */
+Port port_move(Context *context, const Nest *nest, Port port, int64_t outer, const Term *move, bool backwards);
+/* The same for a diagonal. */
+Port port_scale(Context *context, const Nest *nest, Port port, int64_t outer, const Diagonal *diagonal);
+
+Port port_slice(Context *context, const Nest *nest, Port port, int64_t start, int64_t length);

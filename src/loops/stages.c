@@ -2,64 +2,61 @@
 
 #include "base/integers.h"
 
-/* Keeps the work on a long run of diagonals linear, at the price of a copy. */
-enum { MAX_DIAGONALS_AT_ONE_END = 4 };
-enum { USUAL_STEPS = 16 };
-
-typedef enum { STEP_MOVE, STEP_COMPUTE, STEP_BOUNDARY } StepKind;
-
 typedef struct {
-    StepKind kind;
-    Move move;
-    int64_t length; /* of its result */
-} Step;
+    Terms *terms;
+    Stages stages;
+    Stage open;    /* the last stage, if it has a body */
+    Moves waiting; /* those since its body, or since the last boundary */
+    Shape shape;   /* of the data so far */
+} Cutter;
 
-typedef LIST(Step) Steps;
+/* The waiting moves become the open stage's scatter, or with no stage open, a copy's gather. */
+static void close_stage(Cutter *c, const Term *boundary) {
+    *(c->open.body ? &c->open.scatter : &c->open.gather) = c->waiting;
+    c->open.boundary = boundary;
+    c->open.result = c->shape;
+    PUSH(c->terms->context, c->stages, c->open);
+    c->open = (Stage){0};
+    c->waiting = (Moves){0};
+}
 
-static void append_steps(Terms *t, const Term *term, int64_t outer, int64_t inner, Steps *steps) {
-    if (term->kind == TERM_PRODUCT) {
-        for (int64_t i = term->count - 1; i >= 0; i--) append_steps(t, term->child[i], outer, inner, steps);
+static void add_body(Cutter *c, const Term *body, Shape result) {
+    if (c->open.body) PUSH(c->terms->context, c->stages, c->open);
+    c->open = (Stage){.gather = c->waiting, .body = body, .result = result};
+    c->waiting = (Moves){0};
+}
+
+/* A product of selections is one map, unless digits can do it all. */
+static bool is_one_map(const Term *term) {
+    return term_is(term, IS_SELECTION | IS_PASS_FREE) && !term_is(term, IS_DIGITWISE);
+}
+
+static void add(Cutter *c, const Term *term, int64_t outer, int64_t inner) {
+    Context *context = c->terms->context;
+    if (term->kind == TERM_PRODUCT && !is_one_map(term)) {
+        for (int64_t i = term->count - 1; i >= 0; i--) add(c, term->child[i], outer, inner);
     } else if (term->kind == TERM_KRONECKER && term_is(term, IS_MOVE)) {
         const Term *left = term->child[0], *right = term->child[1];
-        append_steps(t, right, checked_product(t->context, outer, left->columns), inner, steps);
-        append_steps(t, left, outer, checked_product(t->context, inner, right->rows), steps);
-    } else if (term->kind == TERM_KRONECKER && !is_repetition(term->child[0]) && !is_repetition(term->child[1])) {
-        append_steps(t, kron_as_product(t, term), outer, inner, steps);
-    } else if (is_boundary(term) ? outer * inner == 1 : !is_repetition(term)) {
-        StepKind kind = is_boundary(term) ? STEP_BOUNDARY : term_is(term, IS_MOVE) ? STEP_MOVE : STEP_COMPUTE;
-        int64_t length = checked_product(t->context, checked_product(t->context, outer, term->rows), inner);
-        PUSH(t->context, *steps, (Step){kind, {term, outer}, length});
+        add(c, right, checked_product(context, outer, left->columns), inner);
+        add(c, left, outer, checked_product(context, inner, right->rows));
+    } else if (term->kind == TERM_KRONECKER && !as_repeated(term).body) {
+        add(c, kron_as_product(c->terms, term), outer, inner);
+    } else if (is_boundary(term)) {
+        if (outer * inner == 1) close_stage(c, term);
+    } else if (!is_repetition(term)) {
+        Shape result = {checked_product(context, checked_product(context, outer, term->rows), inner),
+                        result_is_real(term, c->shape.is_real)};
+        if (term_is(term, IS_MOVE))
+            PUSH(context, c->waiting, (Move){term, outer, c->shape});
+        else
+            add_body(c, term, result);
+        c->shape = result;
     }
 }
 
-/* Takes the moves from *next on that have the traits. */
-static Moves take_moves(Context *context, const Steps *steps, int *next, unsigned traits) {
-    Moves moves = {0};
-    for (int diagonals = 0; *next < steps->count && diagonals < MAX_DIAGONALS_AT_ONE_END; ++*next) {
-        const Step *step = &steps->items[*next];
-        if (step->kind != STEP_MOVE || !term_is(step->move.term, traits)) break;
-        diagonals += !term_is(step->move.term, IS_SELECTION);
-        PUSH(context, moves, step->move);
-    }
-    return moves;
-}
-
-Stages stages_of(Terms *t, const Term *term) {
-    Steps steps = {.items = NEW(t->context, Step, USUAL_STEPS), .capacity = USUAL_STEPS};
-    append_steps(t, term, 1, 1, &steps);
-    Stages stages = {0};
-    int next = 0, after_moves = 0;
-    do {
-        Stage stage = {.gather = take_moves(t->context, &steps, &next, IS_MOVE)};
-        if (next < steps.count && steps.items[next].kind == STEP_COMPUTE) stage.body = steps.items[next++].move.term;
-        if (after_moves < next) after_moves = next;
-        while (after_moves < steps.count && steps.items[after_moves].kind == STEP_MOVE) after_moves++;
-        if (after_moves == steps.count || steps.items[after_moves].kind == STEP_BOUNDARY)
-            stage.scatter = take_moves(t->context, &steps, &next, IS_SCATTERABLE);
-        if (next < steps.count && steps.items[next].kind == STEP_BOUNDARY)
-            stage.boundary = steps.items[next++].move.term;
-        stage.length = next ? steps.items[next - 1].length : term->rows;
-        PUSH(t->context, stages, stage);
-    } while (next < steps.count);
-    return stages;
+Stages stages_of(Terms *t, const Term *term, bool input_is_real) {
+    Cutter cutter = {.terms = t, .shape = {term->columns, input_is_real}};
+    add(&cutter, term, 1, 1);
+    if (cutter.open.body || cutter.waiting.count || cutter.stages.count == 0) close_stage(&cutter, NULL);
+    return cutter.stages;
 }

@@ -4,10 +4,17 @@
 
 #include "formula/term.h"
 
-/* I(outer) ⊗ term ⊗ I, for a term that is one selection or one diagonal. */
+/* Of a vector. */
+typedef struct {
+    int64_t length;
+    bool is_real;
+} Shape;
+
+/* I(outer) ⊗ term ⊗ I, for a term that is one selection, diagonal or regrouping. */
 typedef struct {
     const Term *term;
     int64_t outer;
+    Shape input;
 } Move;
 
 typedef LIST(Move) Moves;
@@ -16,10 +23,10 @@ typedef struct {
     Moves gather, scatter; /* in the order that they apply */
     const Term *body;      /* NULL for a copy */
     const Term *boundary;  /* the tag that follows the scatter, or NULL */
-    int64_t length;        /* of what it scatters */
+    Shape result;          /* after the scatter */
 } Stage;
 
 typedef LIST(Stage) Stages;
 
 /* There is always at least one. */
-Stages stages_of(Terms *t, const Term *term);
+Stages stages_of(Terms *t, const Term *term, bool input_is_real);

@@ -5,17 +5,18 @@
 
 #include <string.h>
 
-/* A convolution runs one transform twice, so its tables repeat, and not far apart. */
-enum { TABLES_COMPARED = 32 };
+/* A convolution runs one transform twice, so its tables repeat, and not far apart. Fields repeat within a kernel. */
+enum { TABLES_COMPARED = 32, FIELDS_COMPARED = 256 };
 
 typedef struct {
     Track track;
-    const Stride *elements, *records;
+    const Stride *records;
+    Stride *slots; /* in the first record */
 } Source;
 
 struct Table {
     Nest nest;
-    int real_bytes, width;
+    int real_bytes, lanes;
     Source *sources;
     int source_count;
     bool *follows; /* for each loop */
@@ -29,115 +30,123 @@ static bool depends_on(const Track *track, int loop) {
     return step.key != 0 || (track->diagonal && step.address != 0);
 }
 
-static Stride *record_places(Context *context, const Table *table, const View *view) {
+static Stride *record_places(Context *context, const Table *table, const Track *track) {
     Stride *places = NEW(context, Stride, table->records);
     int64_t done = 1;
     for (int loop = table->nest.depth - 1; loop >= 0; loop--) {
         if (!table->follows[loop]) continue;
+        LoopStride stride = track->view.loops[loop];
+        if (!track->diagonal) stride.step.address = stride.back.address = 0;
         int64_t end = done * table->nest.trips[loop];
-        for (int64_t i = done; i < end; i++) places[i] = stride_sum(places[i - done], view->loops[loop].step);
-        for (int64_t i = end - done; i < end; i++)
-            places[i] = stride_sum(places[i], stride_times(view->loops[loop].back, -1));
+        for (int64_t i = done; i < end; i++) places[i] = stride_sum(places[i - done], stride.step);
+        for (int64_t i = end - done; i < end; i++) places[i] = stride_sum(places[i], stride_times(stride.back, -1));
         done = end;
     }
     return places;
 }
 
-Table *table_create(Context *context, const Nest *nest, const Track *tracks, int count, const Block *shape) {
+static Stride *slot_places(Context *context, const Nest *nest, const View *view) {
+    const Stride *elements = view_places(context, view);
+    Stride *places = NEW(context, Stride, 2 * view_length(view) * nest->lanes), *next = places;
+    for (int64_t e = 0; e < view_length(view); e++) {
+        for (int lane = 0; lane < nest->lanes; lane++, next += 2) {
+            next[0] = stride_sum(elements[e], stride_times(view->lane, lane));
+            next[1] = stride_sum(next[0], view->imaginary);
+        }
+    }
+    return places;
+}
+
+Reader table_create(Context *context, const Nest *nest, const Track *tracks, int count, const Block *shape) {
     Table *table = NEW(context, Table, 1);
-    *table = (Table){*nest,
-                     shape->real_bytes,
-                     shape->lanes / 2,
-                     NEW(context, Source, count),
-                     count,
-                     NEW(context, bool, nest->depth),
-                     .records = 1,
-                     .alignment = 1};
+    *table = (Table){*nest,        shape->real_bytes,
+                     shape->lanes, NEW(context, Source, count),
+                     count,        NEW(context, bool, nest->depth),
+                     .records = 1, .alignment = 1};
     for (int loop = 0; loop < nest->depth; loop++) {
         for (int i = 0; i < count; i++) table->follows[loop] |= depends_on(&tracks[i], loop);
         if (table->follows[loop]) table->records = checked_product(context, table->records, nest->trips[loop]);
     }
     for (int i = 0; i < count; i++)
         table->sources[i] =
-            (Source){tracks[i], view_places(context, &tracks[i].view), record_places(context, table, &tracks[i].view)};
-    return table;
+            (Source){tracks[i], record_places(context, table, &tracks[i]), slot_places(context, nest, &tracks[i].view)};
+    return (Reader){table, NONE};
 }
 
 int64_t table_records(const Table *table) { return table->records; }
 
-static Stride place_in(const Table *table, const Source *source, int64_t record, int slot) {
-    Stride lane = stride_times(source->track.view.lane, slot % table->nest.lanes);
-    return stride_sum(stride_sum(source->elements[slot / table->nest.lanes], lane), source->records[record]);
+Stride table_place(const Table *table, int track, int64_t record, int slot) {
+    return stride_sum(table->sources[track].slots[slot], table->sources[track].records[record]);
 }
 
-Stride table_place(const Table *table, int slot) { return place_in(table, table->sources, 0, slot); }
-
-int64_t table_index(const Table *table, int64_t record, int slot) {
-    return view_address(&table->sources->track.view, (Stride){0, place_in(table, table->sources, record, slot).key});
+Complex table_factor(const Table *table, int track, int64_t record, int slot) {
+    const Track *source = &table->sources[track].track;
+    int64_t entry = view_address(&source->view, table_place(table, track, record, slot));
+    return entry == HOLE ? (Complex){1, 0} : diagonal_at(source->diagonal, entry);
 }
 
-Complex table_factor(const Table *table, int64_t record, int slot) {
-    Complex factor = {1, 0};
-    for (int i = 0; i < table->source_count; i++) {
-        const Source *source = &table->sources[i];
-        int64_t entry = view_address(&source->track.view, place_in(table, source, record, slot));
-        if (entry == HOLE) continue;
-        Complex next = diagonal_at(source->track.diagonal, entry);
-        factor = i == 0 ? next : complex_product(factor, next);
-    }
-    return factor;
+static bool same_field(const Field *a, const Field *b, int lanes) {
+    if (a->kind != b->kind || a->track != b->track || a->scale != b->scale) return false;
+    if (a->kind == FIELD_INDEX) return a->indices == b->indices;
+    if (a->kind == FIELD_MASK) return memcmp(a->present, b->present, (size_t)lanes * sizeof(bool *)) == 0;
+    return memcmp(&a->slots, &b->slots, (size_t)lanes * sizeof(int)) == 0;
 }
 
-bool table_follows_lanes(const Table *table, const Slots *slots) {
-    for (int i = 0; i < table->source_count; i++)
-        for (int e = 1; e < table->width; e++)
-            if (!stride_equal(place_in(table, &table->sources[i], 0, slots->slot[e]),
-                              place_in(table, &table->sources[i], 0, slots->slot[0])))
-                return true;
-    return false;
-}
-
-int64_t table_add_field(Context *context, Table *table, const Field *field) {
-    FieldKind kind = field->kind;
-    int64_t element = 2 * (int64_t)table->real_bytes;
-    int64_t unit = kind == FIELD_INDEX    ? (int64_t)sizeof(int64_t)
-                   : kind == FIELD_FACTOR ? element
-                                          : element * table->width;
+static int64_t offset_of(Context *context, Table *table, const Field *field) {
+    for (int f = table->fields.count - 1; f >= 0 && f >= table->fields.count - FIELDS_COMPARED; f--)
+        if (same_field(field, &table->fields.items[f], table->lanes)) return table->field_offsets.items[f];
+    int64_t unit = field->kind == FIELD_INDEX ? (int64_t)sizeof(int64_t)
+                                              : table->real_bytes * (field->kind == FIELD_FACTOR ? 2 : table->lanes);
     int64_t offset = round_up(table->record_bytes, unit);
-    table->record_bytes = offset + (kind == FIELD_ALL_PARTS ? 2 : 1) * unit;
+    table->record_bytes = offset + (field->kind == FIELD_ALL_PARTS ? 2 : 1) * unit;
     table->alignment = max64(table->alignment, unit);
     PUSH(context, table->fields, *field);
     PUSH(context, table->field_offsets, offset);
     return offset;
 }
 
+Access table_field(Context *context, Kernel *kernel, Reader *reader, const Field *field) {
+    if (reader->stream == NONE) reader->stream = kernel->stream_count++;
+    return (Access){.stream = reader->stream,
+                    .lanes = all_lanes(&kernel->block),
+                    .broadcast = field->kind == FIELD_FACTOR,
+                    .index_stream = NONE,
+                    .offset = offset_of(context, reader->table, field)};
+}
+
 static bool same_source(const Table *a, const Table *b, int i) {
     const Source *x = &a->sources[i], *y = &b->sources[i];
-    int64_t length = view_length(&x->track.view);
+    int64_t slots = 2 * view_length(&x->track.view) * a->nest.lanes;
     return x->track.diagonal == y->track.diagonal && x->track.view.map == y->track.view.map &&
-           stride_equal(x->track.view.lane, y->track.view.lane) && length == view_length(&y->track.view) &&
-           memcmp(x->elements, y->elements, (size_t)length * sizeof(Stride)) == 0 &&
+           slots == 2 * view_length(&y->track.view) * b->nest.lanes &&
+           memcmp(x->slots, y->slots, (size_t)slots * sizeof(Stride)) == 0 &&
            memcmp(x->records, y->records, (size_t)a->records * sizeof(Stride)) == 0;
 }
 
 static bool same_contents(const Table *a, const Table *b) {
-    if (a->records != b->records || a->width != b->width || a->nest.lanes != b->nest.lanes ||
-        a->source_count != b->source_count || a->fields.count != b->fields.count)
+    if (a->records != b->records || a->lanes != b->lanes || a->source_count != b->source_count ||
+        a->fields.count != b->fields.count)
         return false;
-    for (int f = 0; f < a->fields.count; f++) {
-        const Field *x = &a->fields.items[f], *y = &b->fields.items[f];
-        if (x->kind != y->kind || x->scale != y->scale ||
-            memcmp(&x->slots, &y->slots, (size_t)a->width * sizeof(int)) != 0)
-            return false;
-    }
+    for (int f = 0; f < a->fields.count; f++)
+        if (!same_field(&a->fields.items[f], &b->fields.items[f], a->lanes)) return false;
     for (int i = 0; i < a->source_count; i++)
         if (!same_source(a, b, i)) return false;
     return true;
 }
 
-Stream table_commit(Context *context, Table *table, Program *program) {
-    table->record_bytes = round_up(table->record_bytes, table->alignment);
+static int64_t place_in_program(Context *context, Table *table, int64_t bytes, Program *program) {
+    for (int t = program->tables.count - 1; t >= 0 && t >= program->tables.count - TABLES_COMPARED; t--)
+        if (same_contents(table, program->tables.items[t])) return program->tables.items[t]->offset;
     table->offset = program->table_bytes;
+    program->table_bytes = checked_sum(context, table->offset, round_up(bytes, MAX_VECTOR_BYTES));
+    PUSH(context, program->tables, table);
+    return table->offset;
+}
+
+void table_commit(Context *context, Kernel *kernel, const Reader *reader, Program *program) {
+    if (reader->stream == NONE) return;
+    Table *table = reader->table;
+    table->record_bytes = round_up(table->record_bytes, table->alignment);
     Motion *motion = NEW(context, Motion, table->nest.depth);
     int64_t bytes = table->record_bytes;
     for (int loop = table->nest.depth - 1; loop >= 0; loop--) {
@@ -145,40 +154,38 @@ Stream table_commit(Context *context, Table *table, Program *program) {
         motion[loop].step = bytes;
         bytes = checked_product(context, bytes, table->nest.trips[loop]);
     }
-    for (int t = program->tables.count - 1; t >= 0 && t >= program->tables.count - TABLES_COMPARED; t--)
-        if (same_contents(table, program->tables.items[t]))
-            return (Stream){MEMORY_TABLES, program->tables.items[t]->offset, motion};
-    program->table_bytes = checked_sum(context, table->offset, round_up(bytes, MAX_VECTOR_BYTES));
-    PUSH(context, program->tables, table);
-    return (Stream){MEMORY_TABLES, table->offset, motion};
+    kernel->streams[reader->stream] = (Stream){MEMORY_TABLES, place_in_program(context, table, bytes, program), motion};
 }
 
-static void write_element(const Table *table, char *vector, int element, long double even, long double odd) {
+static void write_real(const Table *table, void *vector, int lane, long double value) {
     if (table->real_bytes == sizeof(float))
-        memcpy(vector + (size_t)element * sizeof(float[2]), (float[]){(float)even, (float)odd}, sizeof(float[2]));
+        ((float *)vector)[lane] = (float)value;
     else
-        memcpy(vector + (size_t)element * sizeof(double[2]), (double[]){(double)even, (double)odd}, sizeof(double[2]));
+        ((double *)vector)[lane] = (double)value;
+}
+
+static void write_factors(const Table *table, const Field *field, int64_t record, char *to) {
+    Complex factor = {0, 0};
+    for (int i = 0; i < (field->kind == FIELD_FACTOR ? 2 : table->lanes); i++) {
+        int slot = field->slots.slot[i];
+        if (i == 0 || (field->kind != FIELD_FACTOR && slot != field->slots.slot[i - 1]))
+            factor = table_factor(table, field->track, record, slot);
+        bool is_imaginary = i % 2 && (field->kind == FIELD_FACTOR || field->kind == FIELD_FACTORS);
+        write_real(table, to, i, field->scale * (is_imaginary ? factor.im : factor.re));
+        if (field->kind == FIELD_ALL_PARTS) write_real(table, to, table->lanes + i, field->scale * factor.im);
+    }
 }
 
 static void write_field(const Table *table, const Field *field, int64_t record, char *to) {
-    size_t element_bytes = 2 * (size_t)table->real_bytes;
     if (field->kind == FIELD_INDEX) {
-        int64_t index = table_index(table, record, field->slots.slot[0]);
+        int64_t index = field->indices[record];
         *(int64_t *)(void *)to = index == HOLE ? 0 : index * table->real_bytes;
-        return;
-    }
-    for (int e = 0; e < (field->kind == FIELD_FACTOR ? 1 : table->width); e++) {
-        int slot = field->slots.slot[e];
-        if (field->kind == FIELD_MASK) {
-            bool present = slot != NONE && table_index(table, record, slot) != HOLE;
-            memset(to + (size_t)e * element_bytes, present ? 0xFF : 0, element_bytes);
-            continue;
-        }
-        Complex factor = slot == NONE ? (Complex){0, 0} : table_factor(table, record, slot);
-        factor = (Complex){factor.re * field->scale, factor.im * field->scale};
-        bool whole = field->kind == FIELD_FACTOR || field->kind == FIELD_FACTORS;
-        write_element(table, to, e, factor.re, whole ? factor.im : factor.re);
-        if (field->kind == FIELD_ALL_PARTS) write_element(table, to, table->width + e, factor.im, factor.im);
+    } else if (field->kind == FIELD_MASK) {
+        for (int i = 0; i < table->lanes; i++)
+            memset(to + i * table->real_bytes, field->present[i] && field->present[i][record] ? 0xFF : 0,
+                   (size_t)table->real_bytes);
+    } else {
+        write_factors(table, field, record, to);
     }
 }
 

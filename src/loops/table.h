@@ -2,38 +2,45 @@
  * trip of the loops that its tracks depend on, in the order that they run. It is filled after the code is made. */
 #pragma once
 
-#include "kernel/weave.h"
+#include "kernel/spots.h"
 #include "loops/port.h"
 
 typedef enum {
     FIELD_FACTOR,     /* one real and one imaginary part, to broadcast */
-    FIELD_FACTORS,    /* a vector of complex factors */
-    FIELD_REAL_PARTS, /* a vector with each part twice */
-    FIELD_ALL_PARTS,  /* that, then the same for the imaginary parts */
-    FIELD_INDEX,      /* the map's entry, in bytes */
-    FIELD_MASK,       /* ones where the map has no hole */
+    FIELD_FACTORS,    /* a vector with real parts in its even lanes and imaginary parts in its odd ones */
+    FIELD_REAL_PARTS, /* a vector */
+    FIELD_ALL_PARTS,  /* that, then a vector of the imaginary parts */
+    FIELD_INDEX,      /* in bytes */
+    FIELD_MASK,
 } FieldKind;
-
-/* For the data alone, which gives indices and masks, or for diagonals, which give their product. */
-Table *table_create(Context *context, const Nest *nest, const Track *tracks, int count, const Block *shape);
-
-int64_t table_records(const Table *table);
-/* In the first trip. */
-Stride table_place(const Table *table, int slot);
-/* The map's entry, or HOLE. */
-int64_t table_index(const Table *table, int64_t record, int slot);
-Complex table_factor(const Table *table, int64_t record, int slot);
-/* False if all the slots, none of which is NONE, read the same entries. */
-bool table_follows_lanes(const Table *table, const Slots *slots);
 
 typedef struct {
     FieldKind kind;
-    Slots slots;
+    int track;
     long double scale; /* multiplies its factors */
+    union {
+        Slots slots;
+        const int64_t *indices;         /* for each record, in reals */
+        const bool *present[MAX_LANES]; /* for each record; NULL for a lane that never is */
+    };
 } Field;
 
-/* Returns the field's offset in a record. */
-int64_t table_add_field(Context *context, Table *table, const Field *field);
+/* A table, and the stream that the kernel reads it through from its first field on. */
+typedef struct {
+    Table *table;
+    int stream;
+} Reader;
 
-/* Gives the table its place in the program, once all its fields are added. */
-Stream table_commit(Context *context, Table *table, Program *program);
+/* For the data alone, which gives indices and masks, or for diagonals. */
+Reader table_create(Context *context, const Nest *nest, const Track *tracks, int count, const Block *shape);
+
+int64_t table_records(const Table *table);
+/* Where a slot is in a track's view. The loops' addresses are in it only for a diagonal. */
+Stride table_place(const Table *table, int track, int64_t record, int slot);
+Complex table_factor(const Table *table, int track, int64_t record, int slot);
+
+/* Adds a field unless it is there, and returns the load of its first vector. */
+Access table_field(Context *context, Kernel *kernel, Reader *reader, const Field *field);
+
+/* Gives a table that has fields its place in the program, and the kernel its stream. */
+void table_commit(Context *context, Kernel *kernel, const Reader *reader, Program *program);

@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "formula/selection.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Replaces the digits from first up to end. */
@@ -45,6 +46,7 @@ int64_t view_length(const View *view) { return length_of(view->digits, view->dig
 
 bool view_equal(const View *a, const View *b, const Nest *nest) {
     if (a->map != b->map || !stride_equal(a->origin, b->origin) || !stride_equal(a->lane, b->lane)) return false;
+    if (a->is_real != b->is_real || !stride_equal(a->imaginary, b->imaginary)) return false;
     if (memcmp(a->loops, b->loops, (size_t)nest->depth * sizeof *a->loops) != 0) return false;
     int i = a->digit_count, j = b->digit_count;
     while (i > 0 && j > 0) { /* compares runs of digits that continue each other, however they are split */
@@ -96,6 +98,7 @@ static OuterKeys renumber_outside(Context *context, const Nest *nest, View *view
     for (int l = 0; l < nest->depth; l++)
         renumber(context, &outer, row, nest->trips[l], &loops[l].step, &loops[l].back);
     renumber(context, &outer, row, nest->lanes, &view->lane, NULL);
+    renumber(context, &outer, row, 2, &view->imaginary, NULL);
     view->digits = digits;
     view->loops = loops;
     view->origin.key = 0;
@@ -248,4 +251,55 @@ View view_slice(Context *context, const Nest *nest, View view, int64_t start, in
     for (int64_t i = 0; i < length; i++) sources[i] = start + i;
     remap(context, nest, &view, 0, view.digit_count, sources, length);
     return view;
+}
+
+View view_unpacked(Context *context, const Nest *nest, View view, int64_t outer, int64_t n) {
+    int at = 0;
+    split_at_all(context, nest, &view, (int64_t[]){outer * n}, &at, 1);
+    if (view.is_real)
+        remap(context, nest, &view, at, at, (int64_t[]){0, NO_SOURCE}, 2);
+    else
+        splice(context, &view, at, at, &(Digit){2, view.imaginary}, 1);
+    view.imaginary = (Stride){0, 0};
+    view.is_real = true;
+    return view;
+}
+
+View view_packed(Context *context, const Nest *nest, View view, int64_t outer, int64_t n) {
+    view.imaginary = (Stride){0, 0};
+    int digit = view_isolate(context, nest, &view, (Range){outer * n, 2}, true);
+    view.imaginary = view_peel(context, &view, digit, 2);
+    view.is_real = false;
+    return view;
+}
+
+/* What one value of a digit touches: an interval, repeated at multiples of a period. */
+typedef struct {
+    int64_t low, high, period;
+} Footprint;
+
+static Footprint footprint_of(const View *view, const Nest *nest, int64_t step) {
+    Footprint f = {view->origin.address, view->origin.address, 0};
+    for (int d = -2; d < view->digit_count; d++) {
+        Digit digit = d == -2   ? (Digit){nest->lanes, view->lane}
+                      : d == -1 ? (Digit){2, view->imaginary}
+                                : view->digits[d];
+        int64_t reach = digit.stride.address * (digit.size - 1);
+        if (llabs(digit.stride.address) >= step)
+            f.period = gcd(f.period, digit.stride.address);
+        else
+            *(reach < 0 ? &f.low : &f.high) += reach;
+    }
+    return f;
+}
+
+bool views_part_cleanly(const View *a, const View *b, const Nest *nest, Stride a_stride, Stride b_stride,
+                        int64_t count) {
+    if (!stride_equal(a_stride, b_stride)) return false;
+    if (view_equal(a, b, nest)) return true;
+    if (a->map_moves || b->map_moves) return false;
+    int64_t step = llabs(a_stride.address);
+    Footprint x = footprint_of(a, nest, step), y = footprint_of(b, nest, step);
+    int64_t period = gcd(x.period, y.period);
+    return max64(x.high, y.high) - min64(x.low, y.low) < step && (period == 0 || period >= count * step);
 }

@@ -33,6 +33,8 @@ typedef struct {
 
 typedef struct {
     Stride origin, lane;
+    Stride imaginary;    /* from a real part to its imaginary part */
+    bool is_real;        /* there are none: they load as zero, and their stores vanish */
     const Digit *digits; /* most significant first */
     int digit_count;
     const LoopStride *loops;
@@ -64,6 +66,15 @@ static inline int64_t view_address(const View *view, Stride place) {
 /* From a view of x, that of (I ⊗ selection ⊗ I)·x; or backwards, from a view of the latter, that of x. */
 View view_select(Context *context, const Nest *nest, View view, int64_t outer, const Term *selection, bool backwards);
 View view_slice(Context *context, const Nest *nest, View view, int64_t start, int64_t length);
+
+/* With the n complex elements of each of outer blocks as 2n real ones, and back. */
+View view_unpacked(Context *context, const Nest *nest, View view, int64_t outer, int64_t n);
+View view_packed(Context *context, const Nest *nest, View view, int64_t outer, int64_t n);
+
+/* For two views of one memory, from which a digit was peeled: whether each of its count values has addresses of its
+ * own. */
+bool views_part_cleanly(const View *a, const View *b, const Nest *nest, Stride a_stride, Stride b_stride,
+                        int64_t count);
 
 /* Makes the range a whole number of digits, or with single one digit. Returns the index of the first. */
 int view_isolate(Context *context, const Nest *nest, View *view, Range range, bool single);

@@ -21,6 +21,7 @@ static const struct {
 /* The defaults stand where the processor does not tell. */
 static Machine host = {
     .isa = ISA_INTERPRETER,
+    .has_quick_masked_stores = true,
     .line_bytes = 64,
     .name = "unknown",
     .cache = {{32 << 10, 8}, {512 << 10, 8}, {8 << 20, 16}},
@@ -61,7 +62,9 @@ static void detect(void) {
     unsigned a = 0, b = 0, c = 0, d = 0;
     if (!is_amd || !__get_cpuid(1, &a, &b, &c, &d)) return;
     host_pipes[ISA_AVX2] = 4;
-    if ((a >> 8 & 15) + (a >> 20 & 255) >= FIRST_FULL_WIDTH_AMD_FAMILY) host_pipes[ISA_AVX512] = 4;
+    bool is_zen_5 = (a >> 8 & 15) + (a >> 20 & 255) >= FIRST_FULL_WIDTH_AMD_FAMILY;
+    host.has_quick_masked_stores = is_zen_5;
+    if (is_zen_5) host_pipes[ISA_AVX512] = 4;
 }
 #else
 static void detect(void) {}
@@ -74,6 +77,7 @@ Machine machine_pretending(Isa isa) {
     machine.vector_bytes = instruction_sets[isa].vector_bytes;
     machine.registers = instruction_sets[isa].registers;
     machine.has_lane_masks = instruction_sets[isa].has_lane_masks;
+    machine.has_quick_masked_stores |= machine.has_lane_masks;
     machine.vector_pipes = host_pipes[isa];
     return machine;
 }

@@ -15,8 +15,9 @@ typedef struct {
 typedef struct {
     Isa isa;
     int vector_bytes, registers;
-    bool has_lane_masks; /* a load or store of any number of lanes costs no more than a whole one */
-    int vector_pipes;    /* full-width operations that start in one cycle */
+    bool has_lane_masks;          /* a load or store of any number of lanes costs no more than a whole one */
+    bool has_quick_masked_stores; /* at least quicker than storing lane by lane */
+    int vector_pipes;             /* full-width operations that start in one cycle */
     int line_bytes;
     Cache cache[CACHE_LEVELS];
     char name[49];

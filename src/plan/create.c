@@ -1,37 +1,76 @@
-/* whorl_plan_create, and the library's texts. */
+/* The parts of whorl.h that need the compiler, and the library's texts. */
+#include "formula/selection.h"
 #include "formula/syntax.h"
+#include "plan/axis.h"
 #include "plan/cache.h"
-#include "plan/problem.h"
+#include "plan/request.h"
+
+#include <string.h>
+
+/* Up to this many axes, planning takes under 40 KiB of the caller's stack. */
+enum { MOST_AXES_ON_CALLERS_STACK = 4 };
 
 typedef struct {
     whorl_plan **plan;
     const whorl_problem *given;
     size_t given_bytes;
+    const Problem *problem;
+    size_t problem_bytes;
 } Creation;
+
+static void compile(Context *context, void *argument) {
+    const Creation *creation = argument;
+    Terms terms = {.context = context};
+    Request request = problem_request(&terms, creation->problem);
+    Compilation compiled = request.formula ? pipeline_compile(&terms, &request) : (Compilation){0};
+    Text formula = text_create(context);
+    if (compiled.formula) formula_print(&formula, compiled.formula);
+    Executable executable = executable_create(context, request.target.machine.isa, &compiled.program);
+    whorl_plan *plan = plan_assemble(context, executable, &formula, creation->problem, creation->problem_bytes);
+    plan->in_place = creation->problem->in_place;
+    *creation->plan = cache_insert(plan);
+}
 
 static void create(Context *context, void *argument) {
     Creation *creation = argument;
     if (!creation->plan) context_fail(context, WHORL_INVALID, "the place for the plan is NULL");
     *creation->plan = NULL;
-    size_t key_bytes = 0;
-    const Problem *problem = problem_read(context, creation->given, creation->given_bytes, &key_bytes);
-    *creation->plan = cache_find(problem, key_bytes);
+    const Problem *problem = creation->problem =
+        problem_read(context, creation->given, creation->given_bytes, &creation->problem_bytes);
+    *creation->plan = cache_find(problem, creation->problem_bytes);
     if (*creation->plan) return;
-
-    Terms terms = {.context = context};
-    Request request = problem_request(&terms, problem);
-    Compilation compiled = request.formula ? pipeline_compile(&terms, &request) : (Compilation){0};
-    Text formula = text_create(context);
-    if (compiled.formula) formula_print(&formula, compiled.formula);
-    Executable executable = executable_create(context, request.target.machine.isa, &compiled.program);
-    whorl_plan *plan = plan_assemble(context, executable, &formula, problem, key_bytes);
-    plan->in_place = problem->in_place;
-    *creation->plan = cache_insert(plan);
+    if (problem->has_formula || problem_axes(problem) > MOST_AXES_ON_CALLERS_STACK)
+        context_run_deep(context, compile, creation);
+    else
+        compile(context, creation);
 }
 
 whorl_status whorl_plan_create_sized(whorl_plan **plan, const whorl_problem *problem, size_t problem_size,
                                      whorl_error *error) {
-    return context_run(create, &(Creation){plan, problem, problem_size}, error);
+    return context_run(create, &(Creation){plan, problem, problem_size, NULL, 0}, error);
+}
+
+typedef struct {
+    const Problem *problem;
+    int axis;
+    int64_t *frequencies;
+} OrderQuery;
+
+static void tell_order(Context *context, void *argument) {
+    const OrderQuery *query = argument;
+    Terms terms = {.context = context};
+    Target target = problem_target(query->problem);
+    const Term *order = axis_order(&terms, query->problem, &target, query->axis);
+    memcpy(query->frequencies, selection_sources(context, order), (size_t)order->rows * sizeof(int64_t));
+}
+
+whorl_status whorl_plan_order(const whorl_plan *plan, int axis, int64_t *frequencies) {
+    const Problem *problem = plan ? (const Problem *)(const void *)plan->key : NULL;
+    if (!problem || !frequencies || problem->has_formula || axis < 0 || axis >= problem->rank) return WHORL_INVALID;
+    axis += problem->batch_rank;
+    return problem->dimensions[axis].kind <= WHORL_IDFT
+               ? context_run(tell_order, &(OrderQuery){problem, axis, frequencies}, NULL)
+               : WHORL_INVALID;
 }
 
 const char *whorl_status_text(whorl_status status) {

@@ -11,13 +11,19 @@
 /* How many of each goal's options are kept for timing, by effort. */
 static const int options_kept[] = {[WHORL_ESTIMATE] = 1, [WHORL_MEASURE] = 64, [WHORL_PATIENT] = 200};
 
-static bool ends_contiguously(Layout layout) { return layout.count == 0 || layout.axes[layout.count - 1].stride == 1; }
+static bool ends_contiguously(Layout layout) {
+    return layout.axes[layout.count - 1].stride == (layout.imaginary ? 2 : 1) && layout.imaginary <= 1;
+}
 
 /* As if the array were one evenly strided vector, which its outermost axis spans. */
-static int crowding_in(const Target *target, Layout layout, int64_t length) {
-    int64_t span = layout.count ? 0 : length;
+static int crowding_in(const Target *target, Layout layout) {
+    int64_t span = 0;
     for (int i = 0; i < layout.count; i++) span = max64(span, llabs(layout.axes[i].stride) * layout.axes[i].size);
-    return crowding_of(&target->machine, span * element_bytes(target));
+    return crowding_of(&target->machine, span * target->real_bytes);
+}
+
+Request contiguous_request(Context *context, Target target, const Term *formula, bool in_place) {
+    return (Request){.target = target, .formula = formula, .arrays = contiguous_arrays(context, formula, in_place)};
 }
 
 Setting pipeline_setting(const Request *request) {
@@ -27,15 +33,15 @@ Setting pipeline_setting(const Request *request) {
                      .lanes = 1,
                      .output_is_spare = !request->arrays.in_place && ends_contiguously(request->arrays.out),
                      .exhaustive = request->effort != WHORL_ESTIMATE,
-                     .in_crowding = crowding_in(target, request->arrays.in, request->formula->columns),
-                     .out_crowding = crowding_in(target, request->arrays.out, request->formula->rows)};
+                     .in_crowding = request->in_is_spread ? 0 : crowding_in(target, request->arrays.in),
+                     .out_crowding = request->out_is_spread ? 0 : crowding_in(target, request->arrays.out)};
 }
 
 Search *pipeline_search(Terms *t, const Request *request) {
     Search *search = search_create(t, request->formula, pipeline_setting(request), options_kept[request->effort]);
     if (request->effort == WHORL_ESTIMATE) return search;
-    Trials trials = {.terms = t, .request = request};
-    if (trial_fits(request, search_solution(search).cost.cycles))
+    Trials trials = {.terms = t, .request = *request};
+    if (trials_prepare(&trials, search_solution(search).cost.cycles))
         search_tune(search, time_trial, &trials, request->deadline);
     return search;
 }

@@ -9,10 +9,13 @@ typedef struct {
     Target target;
     const Term *formula;
     Arrays arrays;
+    bool in_is_spread, out_is_spread; /* in an order that does not crowd the cache */
     whorl_effort effort;
     int timing_offset;
     double deadline; /* for timing, on the clock of seconds_now */
 } Request;
+
+Request contiguous_request(Context *context, Target target, const Term *formula, bool in_place);
 
 /* It points into the request. */
 Setting pipeline_setting(const Request *request);

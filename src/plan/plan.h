@@ -17,7 +17,7 @@ struct whorl_plan {
     whorl_plan *newer, *older;
     uint64_t key_hash;
     size_t key_bytes;
-    char key[];
+    _Alignas(int64_t) char key[]; /* its Problem */
 };
 
 /* Takes over the executable, also when it fails. */

@@ -1,11 +1,9 @@
 #include "plan/problem.h"
 
-#include "base/clock.h"
-#include "base/integers.h"
 #include "formula/syntax.h"
+#include "machine/machine.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const double default_time_limits[] = {[WHORL_ESTIMATE] = 0, [WHORL_MEASURE] = 0.04, [WHORL_PATIENT] = 2};
@@ -19,20 +17,25 @@ static void check_version(Context *context, const whorl_problem *given, size_t b
             context_fail(context, WHORL_INVALID, "the problem sets a field that Whorl %s does not have", WHORL_VERSION);
 }
 
+static void check_enumerator(Context *context, const char *name, unsigned value, unsigned last) {
+    if (value > last) context_fail(context, WHORL_INVALID, "%s is %d, which is not a whorl_%s", name, (int)value, name);
+}
+
 static void check_choices(Context *context, const whorl_problem *given) {
-    if ((unsigned)given->kind > WHORL_IDFT)
-        context_fail(context, WHORL_INVALID, "kind is %d, not a whorl_kind", (int)given->kind);
-    if ((unsigned)given->type > WHORL_F32)
-        context_fail(context, WHORL_INVALID, "type is %d, not a whorl_type", (int)given->type);
-    if ((unsigned)given->effort > WHORL_PATIENT)
-        context_fail(context, WHORL_INVALID, "effort is %d, not a whorl_effort", (int)given->effort);
+    check_enumerator(context, "kind", given->kind, WHORL_COPY);
+    check_enumerator(context, "type", given->type, WHORL_F32);
+    check_enumerator(context, "norm", given->norm, WHORL_ORTHO);
+    check_enumerator(context, "input", given->input, WHORL_COMPLEX);
+    check_enumerator(context, "effort", given->effort, WHORL_PATIENT);
     if (!isfinite(given->scale)) context_fail(context, WHORL_INVALID, "scale must be finite");
     if (!(given->time_limit >= 0)) context_fail(context, WHORL_INVALID, "time_limit must not be negative");
     if (given->timing_offset < 0 || given->timing_offset >= MAX_VECTOR_BYTES ||
         given->timing_offset % (given->type == WHORL_F32 ? 4 : 8))
         context_fail(context, WHORL_INVALID, "timing_offset must be a multiple of the real type's size, from 0 to 63");
-    if (given->formula && (given->rank > 1 || given->n[0] || given->kind))
-        context_fail(context, WHORL_INVALID, "a formula stands in for kind and n, which must then be left out");
+    if (given->formula &&
+        (given->rank > 1 || given->n[0] || given->kind || given->kinds[0] || given->norm || given->unordered))
+        context_fail(context, WHORL_INVALID,
+                     "a formula stands in for kind, n, norm and unordered, which must then be left out");
 }
 
 static int rank_of(Context *context, const char *name, int stated, const int64_t *sizes, int64_t least) {
@@ -49,6 +52,28 @@ static int rank_of(Context *context, const char *name, int stated, const int64_t
     return rank;
 }
 
+static whorl_kind kind_of(Context *context, const whorl_problem *given, int axis, int rank) {
+    check_enumerator(context, "kind", given->kinds[axis], WHORL_COPY);
+    if (!given->kind) return given->kinds[axis];
+    if (given->kinds[axis]) context_fail(context, WHORL_INVALID, "set kind or kinds, not both");
+    if (axis == rank - 1) return given->kind;
+    return given->kind == WHORL_RDFT ? WHORL_DFT : given->kind == WHORL_IRDFT ? WHORL_IDFT : given->kind;
+}
+
+static Dimension dimension_of(Context *context, const whorl_problem *given, int i, int rank) {
+    Dimension d = {given->n[i],         given->in_n[i],       given->out_n[i],
+                   given->in_stride[i], given->out_stride[i], (int32_t)kind_of(context, given, i, rank),
+                   given->shift_in[i],  given->shift_out[i]};
+    if (d.in_n < 0 || d.out_n < 0)
+        context_fail(context, WHORL_INVALID, "%s[%d] is negative", d.in_n < 0 ? "in_n" : "out_n", i);
+    bool alters_spectrum = d.kind == WHORL_DFT ? d.shift_out || (d.out_n && d.out_n != d.n)
+                                               : d.kind == WHORL_IDFT && (d.shift_in || (d.in_n && d.in_n != d.n));
+    if (given->unordered && alters_spectrum)
+        context_fail(context, WHORL_INVALID, "an unordered spectrum cannot be shifted, cut or padded, as on axis %d",
+                     i);
+    return d;
+}
+
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes) {
     check_version(context, given, given_bytes);
     check_choices(context, given);
@@ -59,95 +84,29 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
     *bytes = sizeof(Problem) + (size_t)(rank + batch_rank) * sizeof(Dimension) + text_bytes + 1;
 
     Problem *problem = arena_allocate(context, 1, *bytes);
-    double time_limit = given->time_limit > 0 && given->effort != WHORL_ESTIMATE ? given->time_limit
-                                                                                 : default_time_limits[given->effort];
-    *problem = (Problem){given->kind,
-                         given->type,
-                         given->effort,
-                         machine_current(context).isa,
-                         given->in_place,
-                         rank,
-                         batch_rank,
-                         given->formula != NULL,
-                         given->effort == WHORL_ESTIMATE ? 0 : given->timing_offset,
-                         0,
-                         given->scale != 0 ? given->scale : 1,
-                         time_limit};
+    bool is_timed = given->effort != WHORL_ESTIMATE;
+    *problem = (Problem){.type = (int32_t)given->type,
+                         .norm = (int32_t)given->norm,
+                         .input = (int32_t)given->input,
+                         .effort = (int32_t)given->effort,
+                         .isa = (int32_t)machine_current(context).isa,
+                         .timing_offset = is_timed ? given->timing_offset : 0,
+                         .rank = (int16_t)rank,
+                         .batch_rank = (int16_t)batch_rank,
+                         .has_formula = given->formula != NULL,
+                         .in_place = given->in_place,
+                         .destroy_input = given->destroy_input,
+                         .unordered = given->unordered,
+                         .exact_strides = given->exact_strides,
+                         .in_split = given->in_split,
+                         .out_split = given->out_split,
+                         .scale = given->scale != 0 ? given->scale : 1,
+                         .time_limit = is_timed && given->time_limit > 0 ? given->time_limit
+                                                                         : default_time_limits[given->effort]};
     Dimension *next = problem->dimensions;
-    for (int i = 0; i < rank; i++) *next++ = (Dimension){given->n[i], given->in_stride[i], given->out_stride[i]};
     for (int i = 0; i < batch_rank; i++)
-        *next++ = (Dimension){given->batch[i], given->in_distance[i], given->out_distance[i]};
+        *next++ = (Dimension){given->batch[i], 0, 0, given->in_distance[i], given->out_distance[i], WHORL_COPY, 0, 0};
+    for (int i = 0; i < rank; i++) *next++ = dimension_of(context, given, i, rank);
     if (given->formula) memcpy(next, given->formula, text_bytes);
     return problem;
-}
-
-/* One array's axes: the batch's, then the transform's. */
-static Axis *axes_of(Context *context, const Problem *problem, bool output, int64_t formula_length) {
-    int count = problem->rank + problem->batch_rank;
-    Axis *axes = NEW(context, Axis, count);
-    bool has_strides = false;
-    for (int i = 0; i < count; i++) {
-        const Dimension *d = &problem->dimensions[(i + problem->rank) % count];
-        axes[i] = (Axis){i == count - 1 && problem->has_formula ? formula_length : d->size,
-                         output ? d->out_stride : d->in_stride};
-        has_strides |= axes[i].stride != 0;
-    }
-    int64_t packed = 1, span = 0;
-    for (int i = count - 1; i >= 0; i--) {
-        if (!has_strides) axes[i].stride = packed;
-        if (axes[i].size <= 1) axes[i].stride = 0;
-        packed = checked_product(context, packed, max64(axes[i].size, 1));
-        span = checked_sum(context, span, llabs(checked_product(context, axes[i].stride, axes[i].size - 1)));
-        if (output && axes[i].size > 1 && axes[i].stride == 0)
-            context_fail(context, WHORL_INVALID,
-                         "an output stride or distance is 0, so the outputs overlap each other");
-    }
-    return axes;
-}
-
-static const Term *transform_of(Terms *t, const Problem *problem) {
-    if (problem->has_formula)
-        return formula_parse(t, (const char *)&problem->dimensions[problem->rank + problem->batch_rank], 0);
-    const Term *transform = identity(t, 1);
-    for (int i = 0; i < problem->rank; i++)
-        transform =
-            kron(t, transform, ATOM(t, problem->kind == WHORL_DFT ? TERM_DFT : TERM_IDFT, problem->dimensions[i].size));
-    return transform;
-}
-
-/* Moves a batch axis behind all others. */
-static void make_innermost(Axis *axes, int count, int which) {
-    Axis moved = axes[which];
-    memmove(axes + which, axes + which + 1, (size_t)(count - which - 1) * sizeof *axes);
-    axes[count - 1] = moved;
-}
-
-Request problem_request(Terms *t, const Problem *problem) {
-    Request request = {
-        .target = {machine_capped((Isa)problem->isa), problem->type == WHORL_F32 ? sizeof(float) : sizeof(double)},
-        .effort = (whorl_effort)problem->effort,
-        .timing_offset = problem->timing_offset,
-        .deadline = seconds_now() + problem->time_limit};
-    const Term *formula = transform_of(t, problem);
-    int count = problem->rank + problem->batch_rank;
-    Axis *in = axes_of(t->context, problem, false, formula->columns),
-         *out = axes_of(t->context, problem, true, formula->rows);
-    request.arrays = (Arrays){{in, count}, {out, count}, problem->in_place};
-    int64_t outer = 1;
-    for (int i = problem->batch_rank - 1; i >= 0; i--) {
-        if (in[i].size == 0) return request;
-        /* Transforms that lie side by side in memory can lie side by side in the lanes. */
-        if (in[i].stride != 1 || out[i].stride != 1) {
-            outer *= in[i].size;
-            continue;
-        }
-        formula = kron(t, formula, identity(t, in[i].size));
-        make_innermost(in, count, i);
-        make_innermost(out, count, i);
-    }
-    formula = kron(t, identity(t, outer), formula);
-    if (problem->scale != 1)
-        formula = PRODUCT(t, scaling(t, number_decimal(problem->scale, 0), formula->rows), formula);
-    request.formula = formula;
-    return request;
 }

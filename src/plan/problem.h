@@ -1,22 +1,30 @@
-/* A caller's problem, checked and reduced to what decides its plan. */
+/* A caller's problem, checked, with its defaults filled in. It is also the key of the plan cache, so it has no padding
+ * bytes and no pointers. */
 #pragma once
 
-#include "plan/pipeline.h"
+#include "base/context.h"
 
+/* A batch axis is one of kind WHORL_COPY. */
 typedef struct {
-    int64_t size, in_stride, out_stride;
+    int64_t n, in_n, out_n;
+    int64_t in_stride, out_stride; /* as the caller gave them */
+    int32_t kind;
+    int16_t shift_in, shift_out;
 } Dimension;
 
-/* It has no padding bytes, so that it can be hashed and compared as memory. */
 typedef struct {
-    int32_t kind, type, effort, isa, in_place;
-    int32_t rank, batch_rank, has_formula, timing_offset, unused;
+    int32_t type, norm, input, effort, isa, timing_offset;
+    int16_t rank, batch_rank;
+    bool has_formula, in_place, destroy_input, unordered, exact_strides, unused[7];
+    int64_t in_split, out_split;
     double scale, time_limit;
-    Dimension dimensions[]; /* the transform's, then the batch's; then the formula's text */
+    Dimension dimensions[]; /* the batch's, then the transform's; then the formula's text */
 } Problem;
 
 /* *bytes gets its whole size. */
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes);
 
-/* Its formula is NULL for an empty batch. */
-Request problem_request(Terms *t, const Problem *problem);
+static inline int problem_axes(const Problem *problem) { return problem->batch_rank + problem->rank; }
+static inline const char *problem_formula(const Problem *problem) {
+    return (const char *)&problem->dimensions[problem_axes(problem)];
+}

@@ -14,7 +14,7 @@ static void compile_and_run(Context *context, void *argument) {
     Job *job = argument;
     const Term *term = job->term;
     Terms terms = terms_extending(context, job->summer->terms);
-    Request request = {.target = {job->summer->target->machine, sizeof(double)}};
+    Request request = contiguous_request(context, (Target){job->summer->target->machine, sizeof(double)}, term, false);
     Program program = pipeline_lower(&terms, &request, term);
     double *ones = NEW(context, double, 2 * term->columns), *sums = NEW(context, double, 2 * term->rows);
     for (int64_t i = 0; i < term->columns; i++) ones[2 * i] = 1;
@@ -24,7 +24,7 @@ static void compile_and_run(Context *context, void *argument) {
 }
 
 static const Complex *row_sums(const RowSummer *self, const Term *term) {
-    if (term->widest <= LONGEST_EVALUATED || !is_finished(term)) return NULL;
+    if (term->widest <= LONGEST_EVALUATED || !is_finished(term) || !term_is(term, IS_LINEAR)) return NULL;
     const CompilingSummer *summer = (const CompilingSummer *)self;
     Job job = {summer, term, NEW(summer->terms->context, Complex, term->rows)};
     context_run_nested(summer->terms->context, compile_and_run, &job);

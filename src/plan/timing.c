@@ -5,8 +5,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const double TRIAL_ROUND_SECONDS = 15e-6, CYCLES_PER_SECOND = 3e9;
+static const double TRIAL_ROUND_SECONDS = 15e-6, CYCLES_PER_SECOND = 3e9, FRESH_BYTES_PER_SECOND = 1e9;
 enum { TRIAL_ROUNDS = 5, RUNS_WORTH_STARTING = 24 };
 
 static double time_runs(const Executable *executable, const void *in, void *out, void *workspace, int64_t runs) {
@@ -25,28 +26,37 @@ double time_executable(const Executable *executable, const void *in, void *out, 
     return best / (double)runs;
 }
 
-bool trial_fits(const Request *request, double cycles) {
-    return seconds_now() + RUNS_WORTH_STARTING * cycles / CYCLES_PER_SECOND < request->deadline;
+/* Split parts may be anywhere, so for timing they follow each other. */
+static Span span_for_timing(Context *context, Layout *layout) {
+    Span span = layout_span(context, *layout);
+    if (llabs(layout->imaginary) > span.high - span.low)
+        layout->imaginary = round_up(span.high - span.low + 1, MAX_VECTOR_BYTES);
+    return (Span){span.low + min64(layout->imaginary, 0), span.high + max64(layout->imaginary, 0)};
 }
 
-/* The elements that an array touches, before and from its element 0. */
-typedef struct {
-    int64_t below, above;
-} Span;
+static void free_owned(void *pointer) { free(*(void **)pointer); }
 
-static Span span_of(Layout layout, int64_t length) {
-    Span span = {0, layout.count ? 1 : length};
-    for (int i = 0; i < layout.count; i++) {
-        int64_t reach = layout.axes[i].stride * (layout.axes[i].size - 1);
-        span = (Span){span.below + max64(-reach, 0), span.above + max64(reach, 0)};
-    }
-    return span;
+/* Zeros, which stay zeros in place. NULL if there is no memory. */
+static char *new_array(Context *context, Span span, int real_bytes, int64_t skew) {
+    void **memory = context_owned(context, sizeof *memory, free_owned);
+    size_t bytes = (size_t)((span.high - span.low + 1) * real_bytes + skew);
+    if (exceeds_machine(bytes) || posix_memalign(memory, 2 * (size_t)ARRAY_SKEW_BYTES, bytes) != 0) return NULL;
+    return (char *)memset(*memory, 0, bytes) + skew - span.low * real_bytes;
 }
 
-/* Zeros, which stay zeros in place. */
-static char *new_array(Context *context, Span span, int element_size, int64_t skew) {
-    return (char *)arena_allocate_pages(context, (span.below + span.above) * element_size + skew) + skew +
-           span.below * element_size;
+bool trials_prepare(Trials *trials, double cycles) {
+    Context *context = trials->terms->context;
+    Request *request = &trials->request;
+    int real_bytes = request->target.real_bytes;
+    Span in = span_for_timing(context, &request->arrays.in), out = span_for_timing(context, &request->arrays.out);
+    double bytes = (double)(in.high - in.low + out.high - out.low) * real_bytes;
+    if (seconds_now() + RUNS_WORTH_STARTING * cycles / CYCLES_PER_SECOND + bytes / FRESH_BYTES_PER_SECOND >
+        request->deadline)
+        return false;
+    if (request->arrays.in_place) out = (Span){min64(in.low, out.low), max64(in.high, out.high)};
+    trials->out = new_array(context, out, real_bytes, ARRAY_SKEW_BYTES + request->timing_offset);
+    trials->in = request->arrays.in_place ? trials->out : new_array(context, in, real_bytes, request->timing_offset);
+    return trials->in && trials->out;
 }
 
 typedef struct {
@@ -58,7 +68,7 @@ typedef struct {
 static void run_trial(Context *context, void *argument) {
     Trial *trial = argument;
     Trials *trials = trial->trials;
-    const Request *request = trials->request;
+    const Request *request = &trials->request;
     Terms terms = terms_extending(context, trials->terms);
     Program program = pipeline_lower(&terms, request, trial->formula);
     const Executable *executable = executable_for_context(context, request->target.machine.isa, &program);
@@ -68,16 +78,6 @@ static void run_trial(Context *context, void *argument) {
 
 double time_trial(void *state, const Term *formula) {
     Trials *trials = state;
-    const Request *request = trials->request;
-    if (!trials->in) {
-        Context *context = trials->terms->context;
-        int size = element_bytes(&request->target);
-        Span in = span_of(request->arrays.in, formula->columns), out = span_of(request->arrays.out, formula->rows);
-        Span both = {max64(in.below, out.below), max64(in.above, out.above)};
-        trials->out =
-            new_array(context, request->arrays.in_place ? both : out, size, ARRAY_SKEW_BYTES + request->timing_offset);
-        trials->in = request->arrays.in_place ? trials->out : new_array(context, in, size, request->timing_offset);
-    }
     Trial trial = {trials, formula, INFINITY};
     context_run(run_trial, &trial, NULL);
     return trial.seconds;

@@ -12,12 +12,13 @@ double time_executable(const Executable *executable, const void *in, void *out, 
 
 typedef struct {
     Terms *terms;
-    const Request *request;
-    char *in, *out; /* made by the first trial */
+    Request request;
+    char *in, *out;
 } Trials;
 
-/* Whether the deadline leaves room to compare plans that take about this long. */
-bool trial_fits(const Request *request, double cycles);
+/* Makes the arrays. False if there is no memory for them, or the deadline leaves no room to compare plans that take
+ * about this long. */
+bool trials_prepare(Trials *trials, double cycles);
 
 /* A Stopwatch on Trials. */
 double time_trial(void *trials, const Term *formula);

@@ -47,8 +47,8 @@ void offer_smooth_lengths(int64_t least, const Setting *setting, Choices *choice
 
 const Term *hankel_spectrum(Terms *t, const Term *h) {
     int64_t m = h->rows;
-    const Term *negated_index = DIRECT_SUM(t, identity(t, 1), ATOM(t, TERM_REVERSAL, m - 1));
-    return PRODUCT(t, scaling(t, number_symbolic(NUMBER_RATIO, m, 1), m), ATOM(t, TERM_DFT, m), negated_index, h);
+
+    return PRODUCT(t, scaling(t, number_symbolic(NUMBER_RATIO, m, 1), m), ATOM(t, TERM_DFT, m), negated_index(t, m), h);
 }
 
 const Term *stored(Terms *t, const Term *diagonal, const Setting *setting) {

@@ -16,9 +16,14 @@ static void radices(const Term *dft, const Setting *setting, Choices *choices) {
     if (setting->vec == 1) offer_radices(dft->rows, setting, choices);
 }
 
+/* On real data, only where no symmetric rule applies. */
+static void lopsided_radices(const Term *dft, const Setting *setting, Choices *choices) {
+    if (!setting->is_real || dft->rows == 4 || dft->rows > 4 * MAX_RADIX) radices(dft, setting, choices);
+}
+
 /* In frequency, the inner passes store where in time they load: with wide strides. That seldom wins. */
 static void radices_if_exhaustive(const Term *dft, const Setting *setting, Choices *choices) {
-    if (setting->exhaustive) radices(dft, setting, choices);
+    if (setting->exhaustive) lopsided_radices(dft, setting, choices);
 }
 
 /* Its rows are one element further apart where they would crowd the cache. */
@@ -43,5 +48,31 @@ static const Term *in_frequency(Terms *t, const Term *dft, const Setting *settin
                    kron(t, resized(t, dft, m), identity(t, n)));
 }
 
-const Rule cooley_tukey_dit = {"cooley-tukey-dit", SUBJECT_DFT, radices, in_time};
+const Rule cooley_tukey_dit = {"cooley-tukey-dit", SUBJECT_DFT, lopsided_radices, in_time};
 const Rule cooley_tukey_dif = {"cooley-tukey-dif", SUBJECT_DFT, radices_if_exhaustive, in_frequency};
+
+static void odd_radices(const Term *dft, const Setting *setting, Choices *choices) {
+    if (setting->in_kernel && setting->is_real && dft->rows % 2 && dft->rows <= 4 * MAX_RADIX)
+        radices(dft, setting, choices);
+}
+
+/* From indices that start at 0 to those that are centred on it. */
+static const Term *centring(Terms *t, int64_t n) { return ATOM(t, TERM_ROTATION, n, -(n / 2)); }
+
+static const Term *centred(Terms *t, const Term *dft) {
+    return PRODUCT(t, centring(t, dft->rows), dft, inverse(t, centring(t, dft->rows)));
+}
+
+/* Decimation in time with every index centred on 0. Then negating the index conjugates each step, so that on real or
+ * symmetric data half of them are the other half again. */
+static const Term *about_zero(Terms *t, const Term *dft, const Setting *setting, Choice radix) {
+    int64_t size = dft->rows, m = radix.value, n = size / m;
+    Number *roots = NEW(t->context, Number, size);
+    for (int64_t i = 0; i < size; i++)
+        roots[i] = number_symbolic(NUMBER_ROOT, root_order(dft), (i / n - m / 2) * (i % n - n / 2));
+    return PRODUCT(t, inverse(t, centring(t, size)), kron(t, centred(t, resized(t, dft, m)), identity(t, n)),
+                   diagonal(t, roots, size), kron(t, identity(t, m), centred(t, resized(t, dft, n))),
+                   stride_permutation(t, size, m), centring(t, size));
+}
+
+const Rule cooley_tukey_centred = {"cooley-tukey-centred", SUBJECT_DFT, odd_radices, about_zero};

@@ -14,6 +14,11 @@ static inline const Term *twiddles(Terms *t, const Term *dft, int64_t n) {
     return ATOM(t, TERM_TWIDDLE, dft->rows, n, root_order(dft));
 }
 
+/* y[k] = x[-k mod n] */
+static inline const Term *negated_index(Terms *t, int64_t n) {
+    return n > 1 ? DIRECT_SUM(t, identity(t, 1), reversal(t, n - 1)) : identity(t, 1);
+}
+
 /* The sizes of the kernels to split off n. If n has none, its smallest prime factor. */
 void offer_radices(int64_t n, const Setting *setting, Choices *choices);
 

@@ -28,7 +28,7 @@ static const Term *parts(Terms *t, const Term *dft, NumberForm part, int64_t fir
 /* Cosines act on x[j] + x[-j] and sines on x[j] - x[-j]; X[±k] is their sum and difference. */
 static const Term *by_symmetry(Terms *t, const Term *dft, const Setting *setting, Choice unused) {
     int64_t half = dft->rows / 2;
-    const Term *fold = DIRECT_SUM(t, identity(t, half + 1), ATOM(t, TERM_REVERSAL, half));
+    const Term *fold = DIRECT_SUM(t, identity(t, half + 1), reversal(t, half));
     const Term *pairs = DIRECT_SUM(t, identity(t, 1), kron(t, resized(t, dft, 2), identity(t, half)));
     const Term *sums = DIRECT_SUM(t, parts(t, dft, NUMBER_ROOT_REAL, 0), parts(t, dft, NUMBER_ROOT_IMAGINARY, 1));
     return PRODUCT(t, fold, pairs, sums, pairs, fold);

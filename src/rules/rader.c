@@ -27,14 +27,15 @@ static const Term *first_entries(Terms *t, const Term *dft, int64_t generator, i
 static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Choice length) {
     int64_t p = dft->rows, m = length.value, generator = primitive_root(p);
     const Term *powers = ATOM(t, TERM_POWERS, p, generator), *one = identity(t, 1), *transform = ATOM(t, TERM_DFT, m);
-    const Term *periodic = m == p - 1 ? identity(t, m) : ATOM(t, TERM_WRAP, m, p - 1);
+    const Term *periodic =
+        m == p - 1 ? identity(t, m) : PRODUCT(t, window(t, m, 2 * p - 3, 0), ATOM(t, TERM_CYCLE, 2 * p - 3, p - 1));
     const Term *roots = PRODUCT(t, periodic, window(t, p - 1, p, 1), powers, ATOM(t, TERM_RAMP, p, root_order(dft)));
     const Term *spectrum = DIRECT_SUM(t, one, table(t, PRODUCT(t, window(t, m - 1, m, 1), hankel_spectrum(t, roots))));
     const Term *mix = first_entries(t, dft, generator, m);
     return PRODUCT(t, inverse(t, powers),
                    DIRECT_SUM(t, one, PRODUCT(t, window(t, p - 1, m, 0), transform, stored(t, spectrum, setting))),
                    DIRECT_SUM(t, setting->in_kernel ? mix : kernel(t, mix), identity(t, m - 1)),
-                   setting->in_kernel ? identity(t, m + 1) : ATOM(t, TERM_IN_PLACE, m + 1, m + 1, m + 1),
+                   setting->in_kernel ? identity(t, m + 1) : boundary(t, TERM_IN_PLACE, m + 1),
                    DIRECT_SUM(t, one, PRODUCT(t, transform, window(t, m, p - 1, 0))), powers);
 }
 

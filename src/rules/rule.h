@@ -17,7 +17,7 @@ static inline void offer(Choices *choices, int64_t value, unsigned variant) {
     PUSH(choices->context, choices->list, (Choice){value, variant});
 }
 
-typedef enum { SUBJECT_DFT, SUBJECT_ANY } Subject;
+typedef enum { SUBJECT_DFT, SUBJECT_REAL_TRANSFORM, SUBJECT_TRANSFORM, SUBJECT_ANY } Subject;
 
 typedef struct {
     const char *name;

@@ -1,13 +1,41 @@
 #include "rules/rule.h"
 
 extern const Rule butterfly, odd_direct, split_radix, prime_factor, cooley_tukey_dit, cooley_tukey_dif, rader,
-    rader_padded, bluestein, vec_cooley_tukey, vec_inner_transform, vec_lanes, vec_narrower, row_column, make_kernel;
+    rader_padded, bluestein, cooley_tukey_centred, real_cooley_tukey, real_by_complex, real_by_half_length,
+    quarter_wave, lapped, vec_cooley_tukey, vec_inner_transform, vec_lanes, vec_narrower, row_column, make_kernel;
 
 /* Of two results that cost the same, the earlier rule's wins. */
 const Rule *const all_rules[] = {
-    &make_kernel, &butterfly,        &split_radix,         &prime_factor, &cooley_tukey_dit, &cooley_tukey_dif,
-    &odd_direct,  &vec_cooley_tukey, &vec_inner_transform, &rader,        &rader_padded,     &bluestein,
-    &vec_lanes,   &vec_narrower,     &row_column,          NULL,
+    &make_kernel,
+    &butterfly,
+    &split_radix,
+    &prime_factor,
+    &cooley_tukey_centred,
+    &cooley_tukey_dit,
+    &cooley_tukey_dif,
+    &odd_direct,
+    &vec_cooley_tukey,
+    &vec_inner_transform,
+    &rader,
+    &rader_padded,
+    &bluestein,
+    &real_cooley_tukey,
+    &real_by_complex,
+    &real_by_half_length,
+    &quarter_wave,
+    &lapped,
+    &vec_lanes,
+    &vec_narrower,
+    &row_column,
+    NULL,
 };
 
-bool rule_concerns(const Rule *rule, const Term *term) { return rule->subject == SUBJECT_ANY || is_transform(term); }
+bool rule_concerns(const Rule *rule, const Term *term) {
+    switch (rule->subject) {
+    case SUBJECT_DFT: return is_dft(term);
+    case SUBJECT_REAL_TRANSFORM: return is_transform(term) && !is_dft(term);
+    case SUBJECT_TRANSFORM: return is_transform(term);
+    case SUBJECT_ANY: break;
+    }
+    return true;
+}

@@ -22,14 +22,17 @@ static void enter_product(const Term *product, int64_t child, Setting *setting) 
     bool computes = !term_is(product->child[child], IS_MOVE);
     const Term *before = computes ? neighbour(product, child, 1) : product,
                *after = computes ? neighbour(product, child, -1) : product;
+    for (int64_t i = child - 1; i <= child + 1; i += 2)
+        setting->is_real |= setting->in_kernel && i >= 0 && i < product->count && product->child[i]->kind == TERM_REAL;
     if (before) setting->in_crowding = before->kind == TERM_IN_PLACE ? setting->out_crowding : 0;
-    if (after) setting->out_crowding = 0;
+    bool writes_output = after && child > 0 && product->child[child - 1]->kind == TERM_IN_PLACE;
+    if (after && !writes_output) setting->out_crowding = 0;
     if (after) setting->output_is_spare = true;
 }
 
 static void enter_kronecker(const Term *sibling, bool is_left, Setting *setting) {
     if (sibling->kind == TERM_LANES && setting->lanes == 1)
-        setting->lanes = (int)min64(sibling->lanes, vector_elements(setting->target));
+        setting->lanes = (int)min64(sibling->lanes, 2 * vector_elements(setting->target));
     /* Left of a ⊗, a term's elements are not neighbours in memory. */
     if (setting->lanes > 1 || is_left) setting->vec = 1;
     if (setting->vec == 1 || is_left) return;
@@ -47,11 +50,12 @@ Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
     /* What cannot matter is cleared, so that more subproblems are the same. */
     if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
     if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;
+    if (setting.vec > 1) setting.is_real = false;
     if (setting.in_kernel) setting.in_crowding = setting.out_crowding = 0;
     return setting;
 }
 
 uint64_t setting_key(const Setting *s) {
-    return (uint64_t)(s->in_crowding << 23 | s->out_crowding << 16 | s->vec << 9 | s->lanes << 2 | s->in_kernel << 1 |
-                      s->output_is_spare);
+    return (uint64_t)(s->is_real << 30 | s->in_crowding << 23 | s->out_crowding << 16 | s->vec << 9 | s->lanes << 2 |
+                      s->in_kernel << 1 | s->output_is_spare);
 }

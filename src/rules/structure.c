@@ -4,7 +4,8 @@
 static void if_small(const Term *term, const Setting *setting, Choices *choices) {
     enum { MAX_LEAVES = 4096, MAX_VECTORS = 40 }; /* with more, a buffer is cheaper than the spills */
     if (setting->in_kernel || term_is(term, IS_MOVE) || !term_is(term, IS_PASS_FREE) || term->kind == TERM_VEC) return;
-    int64_t longest = max64(MAX_RADIX, (int64_t)MAX_VECTORS * setting->vec);
+    int64_t longest =
+        max64(MAX_RADIX, (int64_t)MAX_VECTORS * (setting->vec > 1 ? copies_in_a_vector(term, setting) : 1));
     if ((term->widest <= longest && term->leaves <= MAX_LEAVES) || term->kind == TERM_MATRIX) offer(choices, 0, 0);
 }
 
@@ -15,13 +16,12 @@ static const Term *in_kernel(Terms *t, const Term *term, const Setting *setting,
 const Rule make_kernel = {"kernel", SUBJECT_ANY, if_small, in_kernel};
 
 static void if_two_factors(const Term *term, const Setting *setting, Choices *choices) {
-    if (term->kind == TERM_KRONECKER && !term_is(term, IS_MOVE) && !is_repetition(term->child[0]) &&
-        !is_repetition(term->child[1]))
-        offer(choices, 0, 0);
+    if (term->kind == TERM_KRONECKER && !term_is(term, IS_MOVE) && !as_repeated(term).body) offer(choices, 0, 0);
 }
 
 static const Term *one_factor_at_a_time(Terms *t, const Term *term, const Setting *setting, Choice unused) {
-    return kron_as_product(t, term);
+    const Term *apart = kron_as_product(t, term), *last = apart->child[0];
+    return setting->in_kernel ? apart : PRODUCT(t, last, boundary(t, TERM_IN_PLACE, last->columns), apart->child[1]);
 }
 
 const Rule row_column = {"row-column", SUBJECT_ANY, if_two_factors, one_factor_at_a_time};
@@ -35,14 +35,15 @@ static void identity_sides(const Term *term, const Setting *setting, Choices *ch
 /* A ⊗ I(n) = A ⊗ lanes(n), and the same on the left */
 static const Term *bind_lanes(Terms *t, const Term *term, const Setting *setting, Choice side) {
     const Term *children[] = {term->child[0], term->child[1]};
-    children[side.value] = lanes(t, children[side.value]->rows, setting->vec);
+    children[side.value] = lanes(t, children[side.value]->rows, copies_in_a_vector(term, setting));
     return kron(t, children[0], children[1]);
 }
 
 const Rule vec_lanes = {"vec-lanes", SUBJECT_ANY, identity_sides, bind_lanes};
 
 static void half_width(const Term *dft, const Setting *setting, Choices *choices) {
-    bool cannot_fill = dft->rows < (int64_t)setting->vec * setting->vec || is_prime(dft->rows);
+    bool cannot_fill =
+        dft->param[0] < (int64_t)setting->vec * copies_in_a_vector(dft, setting) || is_prime(dft->param[0]);
     if (setting->in_kernel && setting->vec > 1 && cannot_fill) offer(choices, setting->vec / 2, 0);
 }
 
@@ -50,4 +51,4 @@ static const Term *with_fewer_lanes(Terms *t, const Term *dft, const Setting *se
     return vec(t, width.value, dft);
 }
 
-const Rule vec_narrower = {"vec-narrower", SUBJECT_DFT, half_width, with_fewer_lanes};
+const Rule vec_narrower = {"vec-narrower", SUBJECT_TRANSFORM, half_width, with_fewer_lanes};

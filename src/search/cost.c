@@ -20,7 +20,7 @@ static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.6, 1.5, 5};
 static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 2;
 
 /* Ratios. */
-static const double PIPES_BUSY = 0.87, CACHE_USABLE = 0.75, BUFFER_TRAFFIC = 0.7;
+static const double PIPES_BUSY = 0.87, PLANAR = 1.8, CACHE_USABLE = 0.75, BUFFER_TRAFFIC = 0.7;
 static const double DECODED_INSTRUCTIONS = 2000, SLOWDOWN_PER_INSTRUCTION = 2e-5; /* past what the core keeps decoded */
 enum { TEMPORARY_REGISTERS = 4 };
 
@@ -38,6 +38,11 @@ static Cost sum(Cost a, Cost b) {
 }
 
 static double vectors(int64_t elements, int width) { return (double)ceiling_division(elements, width); }
+
+/* Planar complex numbers take twice the arithmetic, but no swaps. */
+static double planar_factor(const Setting *setting) {
+    return setting->lanes > vector_elements(setting->target) ? PLANAR : 1;
+}
 
 static Cost matrix_cost(const Term *term, const Setting *setting) {
     double count = 0;
@@ -61,11 +66,25 @@ static double constant_twiddle_operations(const Term *term) {
     return count;
 }
 
-static Cost diagonal_cost(const Term *term, const Setting *setting) {
-    if (term->kind == TERM_TWIDDLE && setting->in_kernel && setting->vec == 1 && term->rows <= MAX_KERNEL_LENGTH)
-        return code(setting, constant_twiddle_operations(term));
+static double listed_twiddle_operations(const Term *term) {
+    double count = 0;
+    for (int64_t i = 0; i < term->count; i++)
+        count += (term->numbers[i].value.im != 0) * (1 + (term->numbers[i].value.re != 0));
+    return count;
+}
+
+/* Of I(copies) ⊗ term. */
+static Cost diagonal_cost(const Term *term, int64_t copies, const Setting *setting) {
+    bool is_unrolled = setting->in_kernel && setting->vec == 1;
+    if (term_is(term, KEEPS_REAL))
+        return (Cost){.cycles = is_unrolled ? 0 : operations(setting, vectors(copies * term->rows, 2 * setting->vec))};
+    if (is_unrolled && term->kind == TERM_DIAGONAL)
+        return code(setting, (double)copies * listed_twiddle_operations(term));
+    if (is_unrolled && term->kind == TERM_TWIDDLE && term->rows <= MAX_KERNEL_LENGTH)
+        return code(setting, (double)copies * constant_twiddle_operations(term));
     bool is_compact = term->kind == TERM_COMPACT && setting->vec > 1;
-    Cost cost = code(setting, (is_compact ? COMPACT_TWIDDLE : TWIDDLE) * vectors(term->rows, setting->vec));
+    Cost cost = code(setting, (is_compact ? COMPACT_TWIDDLE : TWIDDLE) * vectors(copies * term->rows, setting->vec) *
+                                  planar_factor(setting));
     cost.table_bytes = (double)term->rows * element_bytes(setting->target) * (setting->vec > 1 && !is_compact ? 2 : 1);
     if (!setting->in_kernel) cost.instructions = 0;
     return cost;
@@ -77,30 +96,34 @@ static double transpose_operations(int64_t rows, int64_t columns, int width) {
 
 static Cost selection_cost(const Term *term, const Setting *setting) {
     Cost cost = {0};
-    if (is_repetition(term) || is_boundary(term) || term->kind == TERM_WINDOW) return cost;
+    double rows = (double)max64(term->rows, term->columns);
+    if (is_repetition(term) || is_boundary(term) || term->kind == TERM_WINDOW || term->kind == TERM_REVERSAL)
+        return cost;
     if (term->kind == TERM_STRIDE)
         cost = code(setting, transpose_operations(term->param[1], term->rows / term->param[1], setting->vec));
     else if (setting->in_kernel)
-        cost = code(setting, vectors(term->rows, setting->vec) * (setting->vec - 1));
+        cost = code(setting, vectors(term->rows, setting->vec) *
+                                 (term_is(term, IS_PIECEWISE) ? setting->vec > 1 : setting->vec - 1));
+    else if (term_is(term, IS_PIECEWISE))
+        cost.cycles = INDEXED_VECTOR * rows / setting->vec;
     else
-        cost = (Cost){.cycles = (double)term->rows * (setting->vec > 1 ? INDEXED_ELEMENT : INDEXED_VECTOR),
-                      .table_bytes = 8 * (double)term->rows};
+        cost = (Cost){.cycles = rows * (setting->vec > 1 ? INDEXED_ELEMENT : INDEXED_VECTOR), .table_bytes = 8 * rows};
     if (!setting->in_kernel) cost.instructions = 0;
     return cost;
 }
 
-static Cost move_cost(const Term *term, const Setting *setting) {
+static Cost move_cost(const Term *term, int64_t copies, const Setting *setting) {
     Cost cost = {0};
-    if (term->kind == TERM_PRODUCT) {
-        for (int64_t i = 0; i < term->count; i++) cost = sum(cost, move_cost(term->child[i], setting));
+    if (term->kind == TERM_PRODUCT && !term_is(term, IS_SELECTION)) {
+        for (int64_t i = 0; i < term->count; i++) cost = sum(cost, move_cost(term->child[i], copies, setting));
     } else if (term->kind == TERM_KRONECKER) {
-        for (int side = 0; side < 2; side++) {
-            Cost part = move_cost(term->child[side], setting);
-            part.cycles *= (double)term->child[!side]->rows;
-            cost = sum(cost, part);
-        }
-    } else {
-        cost = term_is(term, IS_SELECTION) ? selection_cost(term, setting) : diagonal_cost(term, setting);
+        for (int side = 0; side < 2; side++)
+            cost = sum(cost, move_cost(term->child[side], copies * term->child[!side]->rows, setting));
+    } else if (term_is(term, IS_SELECTION)) {
+        cost = selection_cost(term, setting);
+        cost.cycles *= (double)copies;
+    } else if (!regroups_parts(term)) {
+        cost = diagonal_cost(term, copies, setting);
     }
     return cost;
 }
@@ -110,16 +133,39 @@ static double overflow(const Machine *machine, int64_t lines, int crowding) {
     return fmax(0, 2 * (double)min64(lines, crowding) / machine->cache[0].ways - 1);
 }
 
+static int64_t reals_in(const Term *term) { return term->columns * (term_is(term, TAKES_REAL) ? 1 : 2); }
+static int64_t reals_out(const Term *term) { return term->rows * (term_is(term, GIVES_REAL) ? 1 : 2); }
+static int64_t most_reals(const Term *term) {
+    return term_is(term, IS_LINEAR) ? 2 * term->widest : max64(reals_in(term), reals_out(term));
+}
+
+/* The body was counted as interleaved complex vectors. On real data, planar vectors need about as many operations. */
 static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
     const Machine *machine = &setting->target->machine;
-    int width = body->lanes && setting->lanes == 1 ? body->lanes : 1;
-    double live = vectors(body->widest, width), spills = fmax(0, live - (machine->registers - TEMPORARY_REGISTERS));
+    bool is_linear = term_is(body, IS_LINEAR);
+    int per_vector = !is_linear || planar_factor(setting) > 1 ? 1 : 2; /* reals of one instance */
+    if (body->lanes && setting->lanes == 1) per_vector = 2 * (int)min64(body->lanes, vector_elements(setting->target));
+    if (is_linear)
+        cost = (Cost){cost.cycles * planar_factor(setting), cost.instructions * planar_factor(setting),
+                      cost.table_bytes, 0};
+    double live = vectors(most_reals(body), per_vector),
+           spills = fmax(0, live - (machine->registers - TEMPORARY_REGISTERS));
     spills *= SPILL + SPILL_GROWTH * spills / machine->registers;
     double load = LOAD + CROWDED_LOAD * overflow(machine, body->columns, setting->in_crowding);
     double store = STORE + CROWDED_STORE * overflow(machine, body->rows, setting->out_crowding);
-    cost.cycles += load * vectors(body->columns, width) + store * vectors(body->rows, width) + spills + TRIP;
+    cost.cycles +=
+        load * vectors(reals_in(body), per_vector) + store * vectors(reals_out(body), per_vector) + spills + TRIP;
     cost.instructions += 2 * live + 2 * spills;
     return cost;
+}
+
+/* Of lanes(copies) ⊗ body. Only a single kernel has whole rows to transpose; passes go element by element. */
+static double transposing_cycles(const Term *body, int64_t copies, int width, const Setting *setting) {
+    if (!setting->in_kernel && body->kind != TERM_KERNEL)
+        return INDEXED_ELEMENT * (double)copies * (double)(body->rows + body->columns);
+    int per_lane = term_is(body, IS_LINEAR) ? 2 : 1;
+    return operations(setting, transpose_operations(copies, reals_in(body) / per_lane, width) +
+                                   transpose_operations(copies, reals_out(body) / per_lane, width));
 }
 
 static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost *parts) {
@@ -130,8 +176,7 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
         Cost cost = parts[side];
         cost.cycles *= vectors(other->rows, width);
         if (setting->in_kernel) cost.instructions *= vectors(other->rows, width);
-        if (side == 1 && width > 1)
-            cost.cycles += operations(setting, 2 * transpose_operations(other->rows, term->child[1]->rows, width));
+        if (side == 1 && width > 1) cost.cycles += transposing_cycles(term->child[1], other->rows, width, setting);
         if (side == 0 && other->rows % width && !setting->in_kernel)
             cost.cycles += RAGGED_ACCESS * vectors(other->rows, width) * (double)term->child[0]->rows;
         total = sum(total, cost);
@@ -150,9 +195,14 @@ static double line_cycles(const Machine *machine, double footprint) {
 
 static Cost with_traffic(const Term *product, const Setting *setting, Cost cost) {
     const Machine *machine = &setting->target->machine;
-    double data = (double)product->widest * setting->lanes * element_bytes(setting->target);
+    double data = (double)most_reals(product) * setting->lanes * setting->target->real_bytes;
     bool has_buffer = true;
-    for (int64_t i = 0; i < product->count; i++) has_buffer &= product->child[i]->kind != TERM_IN_PLACE;
+    int stages = 0;
+    for (int64_t i = 0; i < product->count; i++) {
+        has_buffer &= product->child[i]->kind != TERM_IN_PLACE && product->child[i]->kind != TERM_OVERWRITE;
+        stages += !term_is(product->child[i], IS_MOVE);
+    }
+    if (stages < 2) return cost;
     cost.buffer_bytes += has_buffer ? data : 0;
     double footprint = 2 * data + cost.buffer_bytes + cost.table_bytes;
     cost.cycles += line_cycles(machine, footprint) * ((has_buffer ? 2 + BUFFER_TRAFFIC : 2) * data + cost.table_bytes) /
@@ -162,7 +212,7 @@ static Cost with_traffic(const Term *product, const Setting *setting, Cost cost)
 }
 
 Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
-    if (term_is(term, IS_MOVE)) return move_cost(term, setting);
+    if (term_is(term, IS_MOVE)) return move_cost(term, 1, setting);
     if (term->kind == TERM_MATRIX) return matrix_cost(term, setting);
     if (term->kind == TERM_KERNEL) return kernel_cost(term->child[0], setting, parts[0]);
     if (term->kind == TERM_KRONECKER) return kronecker_cost(term, setting, parts);

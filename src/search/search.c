@@ -35,7 +35,7 @@ static Solution solve_parts(Search *s, const Term *term, const Setting *setting,
 
 static Solution solve_option(Search *s, const Goal *goal, const Option *option) {
     const Term *expansion = option->expansion;
-    return solve_parts(s, expansion, &goal->setting, option->rule && option->rule->subject == SUBJECT_DFT);
+    return solve_parts(s, expansion, &goal->setting, option->rule && option->rule->subject != SUBJECT_ANY);
 }
 
 static void consider(Search *s, Goal *goal, Option option) {
@@ -68,7 +68,8 @@ static void explore(Search *s, Goal *goal) {
     }
     if (can_keep_shape(goal->term, &goal->setting)) consider(s, goal, (Option){.expansion = goal->term});
     if (goal->option_count == 0)
-        context_fail(context, WHORL_TOO_LARGE, "no rule can break down a transform of length %lld within the limits",
+        context_fail(context, WHORL_TOO_LARGE,
+                     "a transform of length %lld needs a convolution that is past the limit of 2^40",
                      (long long)goal->term->rows);
 }
 

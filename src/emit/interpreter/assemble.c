@@ -48,20 +48,25 @@ static void assemble_kernel(Assembler *a, const Kernel *kernel) {
     assemble_block(a, &kernel->block);
 }
 
+static void assemble_nodes(Assembler *a, const Node *node);
+
+static void assemble_loop(Assembler *a, int64_t trips, const Node *body) {
+    int counter = a->trips.count;
+    a->registers = (int)max64(a->registers, counter + 1);
+    PUSH(a->context, a->steps, (Step){.kind = STEP_BEGIN_LOOP, .target = counter});
+    int first = a->steps.count;
+    PUSH(a->context, a->trips, trips);
+    assemble_nodes(a, body);
+    a->trips.count--;
+    PUSH(a->context, a->steps, (Step){STEP_END_LOOP, counter, .trips = trips, .body = first});
+}
+
 static void assemble_nodes(Assembler *a, const Node *node) {
     for (; node; node = node->next) {
-        if (node->kind == NODE_KERNEL) {
-            assemble_kernel(a, node->kernel);
-            continue;
+        switch (node->kind) {
+        case NODE_KERNEL: assemble_kernel(a, node->kernel); break;
+        case NODE_LOOP: assemble_loop(a, node->loop.trips, node->loop.body); break;
         }
-        int counter = a->trips.count;
-        a->registers = (int)max64(a->registers, counter + 1);
-        PUSH(a->context, a->steps, (Step){.kind = STEP_BEGIN_LOOP, .target = counter});
-        int body = a->steps.count;
-        PUSH(a->context, a->trips, node->loop.trips);
-        assemble_nodes(a, node->loop.body);
-        a->trips.count--;
-        PUSH(a->context, a->steps, (Step){STEP_END_LOOP, counter, .trips = node->loop.trips, .body = body});
     }
 }
 

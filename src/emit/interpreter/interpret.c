@@ -15,7 +15,7 @@ static const double *operand(const State *state, const Step *step, int k) {
 }
 
 static bool is_masked_off(const State *state, const Step *step, int lane) {
-    return step->op.operand[0] != NONE && operand(state, step, 0)[lane] == 0;
+    return !(step->op.access.lanes >> lane & 1) || (step->op.operand[0] != NONE && operand(state, step, 0)[lane] == 0);
 }
 
 static char *address_of(const State *state, const Access *access) {
@@ -30,7 +30,7 @@ static void load(const State *state, const Step *step, double *result) {
     const void *from = address_of(state, access);
     for (int i = 0; i < step->lanes; i++) {
         int at = access->broadcast ? 0 : i;
-        if (i >= access->lanes || is_masked_off(state, step, i))
+        if (is_masked_off(state, step, i))
             result[i] = 0;
         else
             result[i] = step->real_bytes == sizeof(float) ? ((const float *)from)[at] : ((const double *)from)[at];
@@ -40,7 +40,7 @@ static void load(const State *state, const Step *step, double *result) {
 static void store(const State *state, const Step *step) {
     void *to = address_of(state, &step->op.access);
     const double *value = operand(state, step, 1);
-    for (int i = 0; i < step->op.access.lanes; i++) {
+    for (int i = 0; i < step->lanes; i++) {
         if (is_masked_off(state, step, i)) continue;
         if (step->real_bytes == sizeof(float))
             ((float *)to)[i] = (float)value[i];
@@ -61,7 +61,8 @@ static void fuse(const State *state, const Step *step, double *result) {
     const double *a = operand(state, step, 0), *b = operand(state, step, 1), *c = operand(state, step, 2);
     Opcode opcode = step->op.opcode;
     for (int i = 0; i < step->lanes; i++) {
-        double x = opcode == OP_FNMA ? -a[i] : a[i], z = opcode == (i % 2 ? OP_FMSUBADD : OP_FMADDSUB) ? -c[i] : c[i];
+        double x = opcode == OP_FNMA ? -a[i] : a[i],
+               z = opcode == OP_FMS || opcode == (i % 2 ? OP_FMSUBADD : OP_FMADDSUB) ? -c[i] : c[i];
         result[i] = step->real_bytes == sizeof(float) ? fmaf((float)x, (float)b[i], (float)z) : fma(x, b[i], z);
     }
 }
@@ -88,6 +89,7 @@ static void operate(const State *state, const Step *step) {
     case OP_MUL: combine(state, step, result); break;
     case OP_FMA:
     case OP_FNMA:
+    case OP_FMS:
     case OP_FMADDSUB:
     case OP_FMSUBADD: fuse(state, step, result); break;
     case OP_COUNT: break;

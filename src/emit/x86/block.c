@@ -3,7 +3,7 @@
 #include "base/integers.h"
 #include "kernel/registers.h"
 
-/* k1 holds a mask from a table; the others remember masks of a fixed number of words. */
+/* k1 holds a mask from a table; the others remember fixed masks. */
 enum { TABLE_MASK = 1, FIRST_FIXED_MASK = 2, FIXED_MASKS = 6 };
 
 typedef struct {
@@ -13,7 +13,8 @@ typedef struct {
     const Pointer *streams;
     const Instruction *instructions;
     Registers registers;
-    int fixed_mask_words[FIXED_MASKS], masks_made;
+    unsigned fixed_mask_words[FIXED_MASKS];
+    int masks_made, table_mask; /* the latter is the value in k1 */
 } Writer;
 
 Operand x86_address(Text *code, Gpr base, int64_t offset) {
@@ -92,7 +93,8 @@ static void load_early(Writer *w, const Instruction *instruction) {
     bool takes_broadcast = w->emitter->evex && mnemonic_facts(instruction->mnemonic).follows_precision;
     for (int k = 0; k < MAX_OPERANDS; k++) {
         int value = instruction->source[k];
-        if (value == NONE || is_in_register(w, value)) continue;
+        bool is_mask = k == 0 && instruction->access && w->emitter->evex; /* it goes to a mask register */
+        if (value == NONE || is_mask || is_in_register(w, value)) continue;
         bool only_duplicated = instruction->mnemonic >= VMOVDDUP && instruction->mnemonic <= VMOVSHDUP;
         bool pays = !is_last_use(w, value) && !only_duplicated && registers_spare(&w->registers) > SPARE_REGISTERS_KEPT;
         if (pays || (is_broadcast(w, value) && !takes_broadcast)) register_of(w, value);
@@ -110,32 +112,37 @@ static int result_register(Writer *w, const Instruction *instruction) {
     return take_register(w);
 }
 
-static int fixed_mask(Writer *w, int words) {
+static int fixed_mask(Writer *w, unsigned words) {
     for (int m = 0; m < FIXED_MASKS; m++)
         if (w->fixed_mask_words[m] == words) return FIRST_FIXED_MASK + m;
     int m = w->masks_made++ % FIXED_MASKS;
     w->fixed_mask_words[m] = words;
-    encode_constant(w->code, RAX, (INT64_C(1) << words) - 1);
+    encode_constant(w->code, RAX, words);
     encode_kmov(w->code, FIRST_FIXED_MASK + m, RAX);
     return FIRST_FIXED_MASK + m;
 }
 
 static int write_access(Writer *w, const Instruction *instruction) {
     bool stores = instruction->shape == SHAPE_STORE;
-    int bytes = instruction->access->lanes * w->block->real_bytes;
-    int mask = instruction->source[0] == NONE ? NONE : register_of(w, instruction->source[0]);
+    unsigned words = accessed_words(w->block, instruction->access);
+    int bytes = 4 * (32 - __builtin_clz(words)), mask = instruction->source[0];
+    bool is_known = w->emitter->evex && mask == w->table_mask;
+    int mask_register = mask == NONE || is_known ? NONE : register_of(w, mask);
     VectorInstruction move = {instruction->mnemonic, stores ? register_of(w, instruction->source[1]) : take_register(w),
                               .bytes = (int)max64(next_power_of_two(bytes), MIN_VECTOR_BYTES)};
     if (mask != NONE && w->emitter->evex) {
-        write(w, (VectorInstruction){VPTESTMD, TABLE_MASK, mask, .last = in_register(mask)});
+        if (!is_known)
+            write(w, (VectorInstruction){VPTESTMD, TABLE_MASK, mask_register, .last = in_register(mask_register)});
+        w->table_mask = mask;
         move.mask = TABLE_MASK;
     } else if (mask != NONE) {
         move.mnemonic = stores ? VMASKMOVPS_STORE : VMASKMOVPS_LOAD;
-        move.second = mask;
-    } else if (bytes == sizeof(double)) {
-        move.mnemonic = stores ? VMOVSD_STORE : VMOVSD_LOAD;
-    } else if (bytes != move.bytes) {
-        move.mask = fixed_mask(w, bytes / 4);
+        move.second = mask_register;
+    } else if (!is_plain_width(words)) {
+        move.mask = fixed_mask(w, words);
+    } else if (bytes < MIN_VECTOR_BYTES) {
+        move.mnemonic =
+            bytes == sizeof(float) ? (stores ? VMOVSS_STORE : VMOVSS_LOAD) : (stores ? VMOVSD_STORE : VMOVSD_LOAD);
     }
     move.last = address_of(w, instruction->access);
     write(w, move);
@@ -215,6 +222,7 @@ void x86_emit_block(Emitter *emitter, const Block *block, const Pointer *streams
                 block,
                 streams,
                 selector.instructions.items,
+                .table_mask = NONE,
                 .registers =
                     registers_create(context, (const int(*)[MAX_OPERANDS])sources, count, emitter->evex ? 32 : 16)};
     for (int i = 0; i < count; i++) {

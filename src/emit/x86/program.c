@@ -88,6 +88,10 @@ static void emit_kernel(Function *f, const Kernel *kernel, int64_t trips) {
 static void emit_nodes(Function *f, const Node *node);
 
 static void emit_loop(Function *f, int64_t trips, const Node *body) {
+    if (body && body->kind == NODE_KERNEL && !body->next) {
+        emit_kernel(f, body->kernel, trips);
+        return;
+    }
     Text *code = &f->emitter.code;
     Operand counter = counter_of(f->trips.count);
     encode_constant(code, TRIP_COUNTER, 0);
@@ -104,13 +108,10 @@ static void emit_loop(Function *f, int64_t trips, const Node *body) {
 
 static void emit_nodes(Function *f, const Node *node) {
     for (; node; node = node->next) {
-        const Node *body = node->kind == NODE_LOOP ? node->loop.body : NULL;
-        if (node->kind == NODE_KERNEL)
-            emit_kernel(f, node->kernel, 1);
-        else if (body && body->kind == NODE_KERNEL && !body->next)
-            emit_kernel(f, body->kernel, node->loop.trips);
-        else if (body)
-            emit_loop(f, node->loop.trips, body);
+        switch (node->kind) {
+        case NODE_KERNEL: emit_kernel(f, node->kernel, 1); break;
+        case NODE_LOOP: emit_loop(f, node->loop.trips, node->loop.body); break;
+        }
     }
 }
 
@@ -122,8 +123,8 @@ Code emit_x86(Context *context, Isa isa, const Program *program) {
     int saved = (int)min64(f.stream_registers_used, MAX_STREAMS);
     for (int r = CALLER_SAVED_STREAM_REGISTERS; r < saved; r++) encode_push(&code.instructions, stream_registers[r]);
     text_append(&code.instructions, f.emitter.code.bytes, f.emitter.code.length);
-    for (int r = saved - 1; r >= CALLER_SAVED_STREAM_REGISTERS; r--)
-        encode_pop(&code.instructions, stream_registers[r]);
+    for (int r = MAX_STREAMS - 1; r >= CALLER_SAVED_STREAM_REGISTERS; r--)
+        if (r < saved) encode_pop(&code.instructions, stream_registers[r]);
     encode_return(&code.instructions);
     for (int i = f.emitter.pool.entries.count - 1; i >= 0; i--)
         text_append(&code.pool, &f.emitter.pool.entries.items[i], sizeof(Words));

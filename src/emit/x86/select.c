@@ -44,9 +44,22 @@ static Words pattern_words(const Block *block, const int *pattern) {
     return words;
 }
 
+unsigned accessed_words(const Block *block, const Access *access) {
+    unsigned words = 0;
+    for (int i = 0; i < block_vector_bytes(block) / 4; i++)
+        words |= (access->lanes >> i * 4 / block->real_bytes & 1) << i;
+    return words;
+}
+
+static int select_mask(Selector *s, unsigned words) {
+    Words mask = {0};
+    for (int i = 0; i < s->words; i++) mask.word[i] = words >> i & 1 ? -1 : 0;
+    return select_constant(s, &mask);
+}
+
 static bool is_resident(const Block *block, const Op *load) {
     const Access *access = &load->access;
-    bool plain = access->lanes == block->lanes && access->index_stream == NONE && load->operand[0] == NONE;
+    bool plain = access->lanes == all_lanes(block) && access->index_stream == NONE && load->operand[0] == NONE;
     return plain && (access->stream >= STREAM_TABLE || !block->in_place);
 }
 
@@ -58,8 +71,8 @@ static int select_op(Selector *s, const Block *block, const Op *op, const int *s
         [OP_LOAD] = {SHAPE_LOAD, VMOVUPS_LOAD},      [OP_STORE] = {SHAPE_STORE, VMOVUPS_STORE},
         [OP_ADD] = {SHAPE_COMMUTATIVE, VADD},        [OP_SUB] = {SHAPE_BINARY, VSUB},
         [OP_MUL] = {SHAPE_COMMUTATIVE, VMUL},        [OP_FMA] = {SHAPE_FUSED, VFMADD132},
-        [OP_FNMA] = {SHAPE_FUSED, VFNMADD132},       [OP_FMADDSUB] = {SHAPE_FUSED, VFMADDSUB132},
-        [OP_FMSUBADD] = {SHAPE_FUSED, VFMSUBADD132},
+        [OP_FNMA] = {SHAPE_FUSED, VFNMADD132},       [OP_FMS] = {SHAPE_FUSED, VFMSUB132},
+        [OP_FMADDSUB] = {SHAPE_FUSED, VFMADDSUB132}, [OP_FMSUBADD] = {SHAPE_FUSED, VFMSUBADD132},
     };
     Instruction instruction = {.shape = forms[op->opcode].shape, .mnemonic = forms[op->opcode].mnemonic};
     for (int k = 0; k < MAX_OPERANDS; k++)
@@ -73,6 +86,8 @@ static int select_op(Selector *s, const Block *block, const Op *op, const int *s
         return select_shuffle(s, instruction.source[0], instruction.source[1], &pattern);
     }
     if (op->opcode == OP_LOAD || op->opcode == OP_STORE) instruction.access = &op->access;
+    if (instruction.access && !s->evex && op->operand[0] == NONE && !is_plain_width(op->access.lanes))
+        instruction.source[0] = select_mask(s, accessed_words(block, &op->access));
     if (op->opcode == OP_LOAD && is_resident(block, op)) instruction.shape = SHAPE_RESIDENT;
     return select_instruction(s, instruction);
 }

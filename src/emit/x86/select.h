@@ -49,6 +49,9 @@ typedef struct {
 
 void select_block(Selector *s, const Block *block);
 
+/* One bit for each. */
+unsigned accessed_words(const Block *block, const Access *access);
+
 int select_instruction(Selector *s, Instruction instruction);
 int select_constant(Selector *s, const Words *words);
 

@@ -1,0 +1,182 @@
+#include "cli/array_problem.h"
+
+#include "base/integers.h"
+#include "formula/atoms.h"
+
+#include <string.h>
+
+Kinds kinds_named(Context *context, const char *text) {
+    static const char spaces[] = " \t\r\n";
+    Kinds kinds = {0};
+    for (const char *next = text; kinds.count < WHORL_MAX_RANK; next++) {
+        next += strspn(next, spaces);
+        size_t length = strcspn(next, ", \t\r\n");
+        whorl_kind kind = 0;
+        for (; kind <= WHORL_COPY; kind++) {
+            const char *name = kind == WHORL_COPY ? "COPY" : spelling_of((TermKind)kind)->name;
+            if (strlen(name) == length && memcmp(name, next, length) == 0) break;
+        }
+        next += length + strspn(next + length, spaces);
+        if (kind > WHORL_COPY || (*next && *next != ',')) return (Kinds){0};
+        kinds.kind[kinds.count++] = kind;
+        if (!*next) return kinds;
+    }
+    context_fail(context, WHORL_TOO_LARGE, "more than %d kinds are named", WHORL_MAX_RANK);
+}
+
+static _Noreturn void fail_complex(Context *context) {
+    context_fail(context, WHORL_INVALID, "the transform takes real values, but the array is complex");
+}
+
+/* How many axes are transformed. */
+static int count_axes(Invocation *call, Kinds kinds, const Array *in) {
+    const Options *o = &call->options;
+    const int counts[] = {kinds.count > 1 ? kinds.count : 0, o->axes.count, o->lengths.count, o->kept.count};
+    int count = 0;
+    for (int i = 0; i < LENGTH(counts); i++) {
+        if (count && counts[i] && counts[i] != count)
+            context_fail(call->context, WHORL_INVALID, "the kinds, --axes, --n and --keep must list equally many axes");
+        count = counts[i] ? counts[i] : count;
+    }
+    if (count > in->rank || in->rank > WHORL_MAX_RANK)
+        context_fail(call->context, WHORL_INVALID, "the array has %d axes; it needs from %d to %d", in->rank, count,
+                     WHORL_MAX_RANK);
+    return count ? count : 1;
+}
+
+static int axis_at(Invocation *call, const Array *in, int i, int count, bool *taken) {
+    int64_t given = call->options.axes.count ? call->options.axes.items[i] : i - count,
+            axis = given < 0 ? given + in->rank : given;
+    if (axis < 0 || axis >= in->rank || taken[axis])
+        context_fail(call->context, WHORL_INVALID,
+                     "--axes has %lld, which is repeated or not one of the array's %d axes", (long long)given,
+                     in->rank);
+    if (in->shape[axis] == 0)
+        context_fail(call->context, WHORL_INVALID, "axis %lld of the array is empty", (long long)axis);
+    taken[axis] = true;
+    return (int)axis;
+}
+
+static int64_t natural_length(Context *context, whorl_kind kind, int64_t values) {
+    if (kind == WHORL_MDCT && values % 4)
+        context_fail(context, WHORL_INVALID, "an MDCT takes a multiple of 4 values, not %lld", (long long)values);
+    return kind == WHORL_IRDFT ? max64(2 * (values - 1), 1) : kind == WHORL_MDCT ? values / 2 : values;
+}
+
+static void decide_fields(Context *context, const whorl_problem *problem, Array *in, Array *out) {
+    out->is_real = in->is_real;
+    bool synthesises = false;
+    for (int i = 0; i < problem->rank; i++) {
+        if (problem->kinds[i] == WHORL_RDFT && !in->is_real) fail_complex(context);
+        out->is_real &= problem->kinds[i] > WHORL_RDFT;
+        synthesises |= problem->kinds[i] == WHORL_IRDFT;
+    }
+    if (synthesises) array_make_complex(context, in);
+    out->is_real |= synthesises;
+}
+
+whorl_problem problem_of_kinds(Invocation *call, Kinds kinds, Array *in, Array *out) {
+    const Options *o = &call->options;
+    whorl_problem problem = problem_for(call, NULL);
+    int count = count_axes(call, kinds, in);
+    problem.rank = in->rank;
+    problem.norm = o->norm;
+    problem.unordered = o->order_file != NULL;
+    for (int i = 0; i < in->rank; i++) {
+        problem.kinds[i] = WHORL_COPY;
+        problem.n[i] = max64(in->shape[i], 1);
+    }
+    problem.batch_rank = in->count == 0;
+    bool taken[WHORL_MAX_RANK] = {false};
+    for (int i = 0; i < count; i++) {
+        int axis = axis_at(call, in, i, count, taken);
+        whorl_kind kind = kinds.kind[kinds.count > 1 ? i : 0];
+        if (kinds.count == 1 && i < count - 1 && (kind == WHORL_RDFT || kind == WHORL_IRDFT))
+            kind = kind == WHORL_RDFT ? WHORL_DFT : WHORL_IDFT;
+        problem.kinds[axis] = kind;
+        int64_t n = problem.n[axis] =
+            o->lengths.count ? o->lengths.items[i] : natural_length(call->context, kind, in->shape[axis]);
+        problem.in_n[axis] = in->shape[axis];
+        problem.out_n[axis] = out->shape[axis] = o->kept.count        ? o->kept.items[i]
+                                                 : kind == WHORL_COPY ? n
+                                                                      : ATOM(&call->terms, (TermKind)kind, n)->rows;
+        bool is_halved = kind == WHORL_RDFT || kind == WHORL_IRDFT; /* a half spectrum has no centre */
+        problem.shift_in[axis] = o->shifts & SHIFT_IN && !(is_halved && kind == WHORL_IRDFT);
+        problem.shift_out[axis] = o->shifts & SHIFT_OUT && !(is_halved && kind == WHORL_RDFT);
+    }
+    decide_fields(call->context, &problem, in, out);
+    problem.input = in->is_real ? WHORL_REAL : WHORL_COMPLEX;
+    return problem;
+}
+
+static _Noreturn void fail_on_shape(Context *context, const Array *array, const char *what, int64_t columns) {
+    Text shape = text_create(context);
+    for (int i = 0; i < array->rank; i++) text_print(&shape, "%s%lld", i ? ", " : "", (long long)array->shape[i]);
+    context_fail(context, WHORL_INVALID, "the formula takes %lld values, %s the last axes of an array of shape (%s)",
+                 (long long)columns, what, shape.bytes);
+}
+
+typedef struct {
+    int64_t columns, rows;
+    bool is_transform;
+} Extent;
+
+typedef LIST(Extent) Extents;
+
+/* The sizes of a formula's Kronecker factors, last first. An IRDFT of several axes is a product of two such. */
+static void list_extents(Context *context, const Term *term, Extents *extents) {
+    if (term->kind == TERM_PRODUCT && term->count == 3 && term->child[1]->kind == TERM_OVERWRITE &&
+        as_repeated(term->child[0]).in_front && as_repeated(term->child[2]).body &&
+        term->child[0]->child[0]->rows == term->child[2]->child[0]->rows) {
+        list_extents(context, term->child[0]->child[1], extents);
+        list_extents(context, term->child[2]->child[0], extents);
+    } else if (term->kind == TERM_KRONECKER) {
+        for (int side = 1; side >= 0; side--) list_extents(context, term->child[side], extents);
+    } else {
+        PUSH(context, *extents, (Extent){term->columns, term->rows, is_transform(term)});
+    }
+}
+
+/* Each of the array's axes gets the rows of the factors that make it up. False if the axes cut through a factor. */
+static bool shape_by_factors(Context *context, const Term *formula, const Array *in, int first, Array *out) {
+    Extents extents = {0};
+    list_extents(context, formula, &extents);
+    int next = 0;
+    for (int axis = in->rank - 1; axis >= first; axis--) {
+        int64_t columns = out->shape[axis] = 1;
+        for (; next < extents.count && (columns < in->shape[axis] || axis == first); next++) {
+            columns *= extents.items[next].columns;
+            out->shape[axis] *= extents.items[next].rows;
+        }
+        if (columns == in->shape[axis]) continue;
+        if (next > 0 && extents.count > 1 && extents.items[next - 1].is_transform)
+            fail_on_shape(context, in, "but in other dimensions than", formula->columns);
+        return false;
+    }
+    return true;
+}
+
+whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *in, Array *out) {
+    Context *context = call->context;
+    const Options *o = &call->options;
+    if (o->axes.count || o->lengths.count || o->kept.count || o->norm || o->shifts || o->order_file)
+        context_fail(context, WHORL_INVALID,
+                     "--axes, --n, --keep, --norm, --shift and --unordered go with bare names, such as DFT");
+    if (term_is(formula, TAKES_REAL) && !in->is_real) fail_complex(context);
+    int first = in->rank - 1;
+    int64_t length = in->shape[first];
+    while (first > 0 && length > 0 && length < formula->columns)
+        length = checked_product(context, length, in->shape[--first]);
+    if (length != formula->columns) fail_on_shape(context, in, "which is not the size of", formula->columns);
+    if (!shape_by_factors(context, formula, in, first, out)) {
+        *out = *in;
+        out->rank = formula->rows == formula->columns ? in->rank : first + 1;
+        if (formula->rows != formula->columns) out->shape[first] = formula->rows;
+    }
+    out->is_real = result_is_real(formula, in->is_real);
+    whorl_problem problem = problem_for(call, call->formula);
+    problem.input = in->is_real ? WHORL_REAL : WHORL_COMPLEX;
+    problem.batch_rank = 1;
+    problem.batch[0] = in->count / formula->columns;
+    return problem;
+}

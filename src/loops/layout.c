@@ -1,0 +1,66 @@
+#include "loops/layout.h"
+
+#include "base/integers.h"
+
+#include <stdlib.h>
+
+enum { MOST_OFFSETS_LISTED = 1 << 22 };
+
+Span layout_span(Context *context, Layout layout) {
+    Span span = {0, 0};
+    for (int i = 0; i < layout.count; i++) {
+        int64_t reach = checked_product(context, layout.axes[i].stride, layout.axes[i].size - 1),
+                *end = reach < 0 ? &span.low : &span.high;
+        *end = checked_sum(context, *end, reach);
+    }
+    return span;
+}
+
+static int by_stride(const void *a, const void *b) {
+    int64_t left = ((const Axis *)a)->stride, right = ((const Axis *)b)->stride;
+    return (left > right) - (left < right);
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static bool has_equal_offsets(Context *context, const Axis *axes, int count, int64_t total) {
+    if (total > MOST_OFFSETS_LISTED)
+        context_fail(context, WHORL_TOO_LARGE,
+                     "the axes interleave over more than 2^22 reals, too many to rule out that they overlap");
+    int64_t *offsets = NEW(context, int64_t, total);
+    for (int64_t d = 0, done = 1; d < count; done *= axes[d++].size)
+        for (int64_t i = done; i < done * axes[d].size; i++) offsets[i] = offsets[i - done] + axes[d].stride;
+    qsort(offsets, (size_t)total, sizeof *offsets, by_value);
+    for (int64_t i = 1; i < total; i++)
+        if (offsets[i] == offsets[i - 1]) return true;
+    return false;
+}
+
+/* An axis cannot take part in an overlap if it steps over all the others, or stays within their common period. */
+bool layout_overlaps(Context *context, Layout layout) {
+    Axis *axes = NEW(context, Axis, layout.count + 1);
+    int count = 0;
+    for (int i = 0; i < layout.count; i++)
+        if (layout.axes[i].size > 1) axes[count++] = (Axis){layout.axes[i].size, llabs(layout.axes[i].stride)};
+    if (layout.imaginary) axes[count++] = (Axis){2, llabs(layout.imaginary)};
+    qsort(axes, (size_t)count, sizeof *axes, by_stride);
+    if (count && axes[0].stride == 0) return true;
+    while (count) {
+        int64_t period = 0, total = 1;
+        for (int i = 1; i < count; i++) period = gcd(period, axes[i].stride);
+        for (int i = 0; i < count; i++) total = checked_product(context, total, axes[i].size);
+        if (axes[count - 1].stride > layout_span(context, (Layout){axes, count - 1, 0}).high) {
+            count--;
+        } else if (period / gcd(period, axes[0].stride) >= axes[0].size) {
+            axes++;
+            count--;
+        } else {
+            bool is_crowded =
+                total > layout_span(context, (Layout){axes, count, 0}).high / gcd(period, axes[0].stride) + 1;
+            return is_crowded || has_equal_offsets(context, axes, count, total);
+        }
+    }
+    return false;
+}

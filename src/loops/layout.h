@@ -1,0 +1,24 @@
+/* Where the elements of a caller's array are. Everything here counts reals. */
+#pragma once
+
+#include "base/context.h"
+
+typedef struct {
+    int64_t size, stride;
+} Axis;
+
+typedef struct {
+    const Axis *axes; /* most significant first */
+    int count;
+    int64_t imaginary; /* from a real part to its imaginary part; 0 for a real array */
+} Layout;
+
+/* The lowest and the highest offset from element 0, without the imaginary parts. */
+typedef struct {
+    int64_t low, high;
+} Span;
+
+Span layout_span(Context *context, Layout layout);
+
+/* Whether two of its reals have one address. It fails for a layout that is both too large and too irregular to tell. */
+bool layout_overlaps(Context *context, Layout layout);

@@ -1,0 +1,32 @@
+/* What the parts of lowering share: lower.c has the cases, products.c the buffers, and repetitions.c the loops. */
+#pragma once
+
+#include "loops/port.h"
+#include "machine/machine.h"
+
+typedef struct {
+    Terms *terms;
+    Context *context;
+    const Target *target;
+    const RowSummer *summer;
+    Program program;
+    Node **tail; /* where the next node goes */
+    int64_t scratch_used, ops;
+    Map diagonals;
+} Lowering;
+
+/* A term's surroundings. If its ports share memory, the trips of the enclosing loops touch disjoint parts of it. */
+typedef struct {
+    Nest nest;
+    Port from, to;
+} Site;
+
+Node *append_node(Lowering *l, Node node);
+bool is_same_place(const Site *site);
+
+void lower(Lowering *l, const Term *term, const Site *site);
+void lower_copy(Lowering *l, const Site *site);
+void lower_product(Lowering *l, const Term *term, const Site *site);
+void lower_repeated(Lowering *l, Repeated repeated, const Site *site);
+/* For a term that could overwrite its own input too early. */
+void lower_through_buffer(Lowering *l, const Term *term, const Site *site);

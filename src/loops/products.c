@@ -1,0 +1,146 @@
+/* Lowers a product: gives its stages buffers, and folds its moves into their ports. */
+#include "base/integers.h"
+#include "loops/lowering.h"
+#include "loops/stages.h"
+
+typedef struct {
+    int64_t offset, bytes;
+} Allocation;
+
+/* A copy that does a move which a scatter could not. */
+typedef struct Detour {
+    Site site;
+    const struct Detour *next;
+} Detour;
+
+/* The offset, within a vector, at which the largest part of a direct sum is aligned. */
+static int64_t lead_for(const Lowering *l, const Term *reader) {
+    if (!reader || reader->kind != TERM_DIRECT_SUM) return 0;
+    int64_t start = 0, largest = 0, width = vector_elements(l->target);
+    for (int64_t p = 0, column = 0; p < reader->count; column += reader->child[p++]->columns) {
+        if (reader->child[p]->columns <= largest) continue;
+        largest = reader->child[p]->columns;
+        start = column;
+    }
+    return round_up(start, width) - start;
+}
+
+/* Reuses the allocation if that is large enough. Under more lanes than interleaved numbers could fill, each element is
+ * a vector of real parts and then one of imaginary parts. */
+static Port place_buffer(Lowering *l, const Nest *nest, Shape shape, const Term *tag, int64_t lead,
+                         Allocation *allocation) {
+    int64_t row = tag ? tag->param[1] : shape.length, pitch = tag ? tag->param[2] : row;
+    int64_t lanes = next_power_of_two(nest->lanes), unit = shape.is_real ? lanes : 2 * lanes;
+    int64_t bytes = checked_product(l->context, shape.length / row * pitch + lead, unit * l->target->real_bytes);
+    if (allocation->bytes < bytes) {
+        *allocation = (Allocation){l->scratch_used, round_up(bytes, MAX_VECTOR_BYTES)};
+        l->scratch_used = checked_sum(l->context, l->scratch_used, allocation->bytes);
+        l->program.scratch_bytes = max64(l->program.scratch_bytes, l->scratch_used);
+    }
+    bool planar = shape.is_real || nest->lanes > vector_elements(l->target);
+    View view = view_create(l->context, nest, (Digit[]){{shape.length / row, {pitch * unit, 0}}, {row, {unit, 0}}}, 2);
+    view.origin.address = lead * unit;
+    view.lane.address = nest->lanes == 1 ? 0 : planar ? 1 : 2;
+    view.imaginary.address = shape.is_real ? 0 : planar ? lanes : 1;
+    view.is_real = shape.is_real;
+    return port_create(l->context, MEMORY_SCRATCH, allocation->offset, view);
+}
+
+static Port new_buffer(Lowering *l, const Nest *nest, Shape shape) {
+    return place_buffer(l, nest, shape, NULL, 0, &(Allocation){0});
+}
+
+static Port with_move(Lowering *l, const Nest *nest, Port port, Move move, bool backwards) {
+    if (term_is(move.term, IS_SELECTION) || regroups_parts(move.term))
+        return port_move(l->context, nest, port, move.outer, move.term, backwards);
+    void **known = map_place(l->context, &l->diagonals, (uint64_t)move.term->id);
+    if (!*known) {
+        Diagonal opened = diagonal_open(l->context, move.term, l->summer);
+        *known = COPY(l->context, Diagonal, &opened, 1);
+    }
+    return port_scale(l->context, nest, port, move.outer, *known);
+}
+
+/* A move that cannot join the gather starts again from a copy, which is lowered here and now. */
+static Port gathering(Lowering *l, const Nest *nest, Port port, Moves moves) {
+    for (int i = 0; i < moves.count; i++) {
+        if (!port_accepts(&port, moves.items[i].term, false)) {
+            Port buffer = new_buffer(l, nest, moves.items[i].input);
+            lower_copy(l, &(Site){*nest, port, buffer});
+            port = buffer;
+        }
+        port = with_move(l, nest, port, moves.items[i], false);
+    }
+    return port;
+}
+
+/* *detours gets the copies that must follow the scatter, in order. */
+static Port scattering(Lowering *l, const Nest *nest, Port port, Moves moves, const Detour **detours) {
+    *detours = NULL;
+    for (int i = moves.count - 1; i >= 0; i--) {
+        Move move = moves.items[i];
+        if (port_accepts(&port, move.term, true)) {
+            port = with_move(l, nest, port, move, true);
+            continue;
+        }
+        Port buffer = new_buffer(l, nest, move.input);
+        *detours =
+            COPY(l->context, Detour, (&(Detour){{*nest, with_move(l, nest, buffer, move, false), port}, *detours}), 1);
+        port = buffer;
+    }
+    return port;
+}
+
+/* The place that a stage's tag names, if its result can lie there. */
+static const Port *borrowed_place(const Stage *stage, const Port *source, const Port *next_target, bool is_first) {
+    TermKind tag = stage->boundary ? stage->boundary->kind : TERM_BUFFER;
+    const Port *place = tag == TERM_IN_PLACE                                      ? next_target
+                        : tag == TERM_OVERWRITE && is_first && source->expendable ? source
+                                                                                  : NULL;
+    if (!place || port_data(place)->map || view_length(port_data(place)) != stage->result.length) return NULL;
+    /* It would be right, but only by way of another buffer and a copy. */
+    if (is_first && ports_share_memory(source, place) && stage->scatter.count) return NULL;
+    return stage->result.is_real || !port_data(place)->is_real ? place : NULL;
+}
+
+void lower_product(Lowering *l, const Term *term, const Site *site) {
+    Stages stages = stages_of(l->terms, term, port_is_real(&site->from));
+    const Nest *nest = &site->nest;
+    Site *sites = NEW(l->context, Site, stages.count);
+    const Detour **detours = NEW(l->context, const Detour *, stages.count);
+    int64_t scratch_before = l->scratch_used;
+    Allocation allocations[2] = {{0}, {0}}; /* a buffer is free again after the stage that reads it */
+    sites[0].from = gathering(l, nest, site->from, stages.items[0].gather);
+    for (int s = stages.count - 1, turn = 0; s >= 0; s--) {
+        const Stage *stage = &stages.items[s];
+        Port result = site->to;
+        if (s < stages.count - 1) {
+            const Port *borrowed = borrowed_place(stage, &sites[0].from, &sites[s + 1].to, s == 0);
+            result = borrowed ? *borrowed
+                              : place_buffer(l, nest, stage->result, stage->boundary,
+                                             lead_for(l, stages.items[s + 1].body), &allocations[turn++ % 2]);
+            result.count = 1;
+            result.expendable = true;
+            sites[s + 1].from = result;
+        }
+        sites[s].nest = *nest;
+        sites[s].to = scattering(l, nest, result, stage->scatter, &detours[s]);
+    }
+    for (int s = 0; s < stages.count; s++) {
+        if (s > 0) sites[s].from = gathering(l, nest, sites[s].from, stages.items[s].gather);
+        if (stages.items[s].body)
+            lower(l, stages.items[s].body, &sites[s]);
+        else
+            lower_copy(l, &sites[s]);
+        for (const Detour *detour = detours[s]; detour; detour = detour->next) lower_copy(l, &detour->site);
+    }
+    l->scratch_used = scratch_before;
+}
+
+void lower_through_buffer(Lowering *l, const Term *term, const Site *site) {
+    int64_t scratch_before = l->scratch_used;
+    Port buffer = new_buffer(l, &site->nest, (Shape){term->rows, result_is_real(term, port_is_real(&site->from))});
+    lower(l, term, &(Site){site->nest, site->from, buffer});
+    lower_copy(l, &(Site){site->nest, buffer, site->to});
+    l->scratch_used = scratch_before;
+}

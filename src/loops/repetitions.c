@@ -1,0 +1,111 @@
+/* Lowers I ⊗ A and A ⊗ I: peels the identity's digits off every view, and binds them to loops and to the lanes. */
+#include "base/integers.h"
+#include "loops/lowering.h"
+
+/* What is left of one. */
+typedef struct {
+    const Term *body;
+    int64_t count;
+    bool in_front;
+    int width; /* how many copies are to share a vector */
+} Repetition;
+
+static int track_count(const Site *site) { return site->from.count + site->to.count; }
+
+static View *track_view(Site *site, int i) {
+    return i < site->from.count ? &site->from.tracks[i].view : &site->to.tracks[i - site->from.count].view;
+}
+
+static Site site_copy(Lowering *l, const Site *site) {
+    return (Site){site->nest, port_copy(l->context, site->from), port_copy(l->context, site->to)};
+}
+
+/* Takes the largest leading factor of the repetition that is one digit in every view. strides gets its strides. */
+static int64_t peel_digit(Lowering *l, Site *site, Repetition repetition, Stride *strides) {
+    int *digits = NEW(l->context, int, track_count(site));
+    int64_t count = 1;
+    for (int attempt = 0; count == 1; attempt++) {
+        count = repetition.count;
+        for (int i = 0; i < track_count(site); i++) {
+            int64_t body_length = i < site->from.count ? repetition.body->columns : repetition.body->rows;
+            View *view = track_view(site, i);
+            Range range = {repetition.in_front ? 1 : body_length, repetition.count};
+            digits[i] = view_isolate(l->context, &site->nest, view, range, attempt > 0);
+            count = gcd(count, view->digits[digits[i]].size);
+        }
+    }
+    for (int i = 0; i < track_count(site); i++)
+        strides[i] = view_peel(l->context, track_view(site, i), digits[i], count);
+    return count;
+}
+
+/* A digit's values from first on, width at a time. */
+typedef struct {
+    int64_t first, count;
+    int width;
+} Sweep;
+
+static void lower_repetition(Lowering *l, Repetition repetition, const Site *site);
+
+static void lower_sweep(Lowering *l, Repetition rest, const Site *outside, const Stride *strides, Sweep sweep) {
+    Site *site = NEW(l->context, Site, 1);
+    *site = site_copy(l, outside);
+    int64_t trips = ceiling_division(sweep.count, sweep.width);
+    int depth = site->nest.depth;
+    for (int i = 0; i < track_count(site); i++) {
+        View *view = track_view(site, i);
+        view->origin = stride_sum(view->origin, stride_times(strides[i], sweep.first));
+        if (sweep.width > 1) view->lane = strides[i];
+        LoopStride *loops = NEW(l->context, LoopStride, depth + 1);
+        for (int d = 0; d < depth; d++) loops[d] = view->loops[d];
+        loops[depth] = (LoopStride){stride_times(strides[i], sweep.width),
+                                    stride_times(strides[i], trips * sweep.width - sweep.count)};
+        view->loops = loops;
+    }
+    if (sweep.width > 1) site->nest.lanes = sweep.width;
+    site->from.expendable &= sweep.count % sweep.width == 0; /* an overlapping trip reads some of it again */
+    if (trips == 1) {
+        lower_repetition(l, rest, site);
+        return;
+    }
+    int64_t *all_trips = NEW(l->context, int64_t, depth + 1);
+    for (int d = 0; d <= depth; d++) all_trips[d] = d < depth ? site->nest.trips[d] : trips;
+    site->nest = (Nest){depth + 1, all_trips, site->nest.lanes};
+    Node *loop = append_node(l, (Node){NODE_LOOP, .loop = {trips, NULL}});
+    l->tail = &loop->loop.body;
+    lower_repetition(l, rest, site);
+    l->tail = &loop->next;
+}
+
+static void lower_repetition(Lowering *l, Repetition repetition, const Site *site) {
+    if (repetition.count == 1) {
+        lower(l, repetition.body, site);
+        return;
+    }
+    Site peeled = site_copy(l, site);
+    Stride *strides = NEW(l->context, Stride, track_count(site));
+    int64_t count = peel_digit(l, &peeled, repetition, strides);
+    bool aliased = ports_share_memory(&site->from, &site->to);
+    if (aliased && !views_part_cleanly(port_data(&peeled.from), port_data(&peeled.to), &site->nest, strides[0],
+                                       strides[site->from.count], count)) {
+        const Term *copies = repetition.width > 1 ? lanes(l->terms, repetition.count, repetition.width)
+                                                  : identity(l->terms, repetition.count);
+        lower_through_buffer(
+            l, repetition.in_front ? kron(l->terms, copies, repetition.body) : kron(l->terms, repetition.body, copies),
+            site);
+        return;
+    }
+    repetition.count /= count;
+    int width = repetition.count == 1 ? (int)min64(repetition.width, count) : 1;
+    /* In place, a last vector that overlapped the one before it would transform some elements twice. */
+    int64_t tail = aliased ? count % width : 0;
+    lower_sweep(l, repetition, &peeled, strides, (Sweep){0, count - tail, width});
+    if (tail) lower_sweep(l, repetition, &peeled, strides, (Sweep){count - tail, tail, (int)tail});
+}
+
+void lower_repeated(Lowering *l, Repeated repeated, const Site *site) {
+    int width = site->nest.lanes == 1 && repeated.copies->lanes
+                    ? (int)min64(repeated.copies->lanes, 2 * vector_elements(l->target))
+                    : 1;
+    lower_repetition(l, (Repetition){repeated.body, repeated.copies->rows, repeated.in_front, width}, site);
+}

@@ -1,0 +1,16 @@
+/* Multiplies a kernel's vectors by one of the diagonals that wait at a port. Factors that never change are constants of
+ * the code, and the others come from a table. */
+#pragma once
+
+#include "kernel/product.h"
+#include "loops/table.h"
+
+typedef struct {
+    Builder *builder;
+    Kernel *kernel;
+    Reader *reader;
+    int track; /* in the reader's table */
+    const Track *diagonal;
+} Scaling;
+
+Value scaled(const Scaling *scaling, Slots slots, Parts parts);

@@ -1,0 +1,87 @@
+/* Three ways to the frequencies of a real signal, and back. real_kinds.c makes each kind of transform of them. */
+#include "rules/real_kinds.h"
+#include "rules/two_stages.h"
+
+static const Term *complex_dft(Terms *t, const Term *transform, int64_t n) {
+    return ATOM(t, is_synthesis(transform) ? TERM_IDFT : TERM_DFT, n);
+}
+
+static bool is_unrolled(const Setting *setting) { return setting->in_kernel && setting->vec == 1; }
+
+static void radices(const Term *transform, const Setting *setting, Choices *choices) {
+    int64_t n = signal_length(transform);
+    if (!is_real_dft(transform) || is_unrolled(setting)) return;
+    for (int64_t r = min64(MAX_RADIX, n / 2); r >= 3; r--) {
+        if (n % r) continue;
+        offer(choices, r, 0);
+        if (may_split_twiddles(r / 2, n / r, setting)) offer(choices, r, TWIDDLES_SPLIT);
+    }
+}
+
+/* Cooley-Tukey whose radix is a real DFT. Of its r outputs only r/2 + 1 go on, to complex DFTs, so nothing is left to
+ * untangle afterwards, and the length may be odd. */
+static const Term *with_real_radix(Terms *t, const Term *transform, const Setting *setting, Choice choice) {
+    int64_t n = signal_length(transform), r = choice.value;
+    bool synthesises = is_synthesis(transform);
+    const Term *core = two_stages(t, ATOM(t, synthesises ? TERM_IRDFT : TERM_RDFT, r), complex_dft(t, transform, n / r),
+                                  synthesises ? -n : n, setting, choice.variant | (synthesises ? TRANSPOSE_LAST : 0));
+    return around_core(t, transform, core, (Frequencies){r, r / 2 + 1});
+}
+
+const Rule real_cooley_tukey = {"real-cooley-tukey", SUBJECT_REAL_TRANSFORM, radices, with_real_radix};
+
+/* No radix then leaves a rest that fills the lanes as well as a complex transform can by itself. */
+static bool is_awkward(int64_t n, const Setting *setting) {
+    return largest_prime_factor(n) > 13 || n < 8 * (int64_t)setting->vec;
+}
+
+static void if_unrolled_or_awkward(const Term *transform, const Setting *setting, Choices *choices) {
+    if (is_real_dft(transform) && (is_unrolled(setting) || is_awkward(signal_length(transform), setting)))
+        offer(choices, 0, 0);
+}
+
+/* The complex DFT itself. Within a kernel, its redundant half simplifies away. */
+static const Term *with_zero_imaginary_parts(Terms *t, const Term *transform, const Setting *setting, Choice unused) {
+    int64_t n = signal_length(transform);
+    const Term *dft = complex_dft(t, transform, n), *real = ATOM(t, TERM_REAL, n);
+    if (is_synthesis(transform)) return around_core(t, transform, PRODUCT(t, real, dft), (Frequencies){n, n});
+    return around_core(t, transform, PRODUCT(t, window(t, n / 2 + 1, n, 0), dft, real), (Frequencies){n, n / 2 + 1});
+}
+
+const Rule real_by_complex = {"real-by-complex", SUBJECT_REAL_TRANSFORM, if_unrolled_or_awkward,
+                              with_zero_imaginary_parts};
+
+static void if_even_and_awkward(const Term *transform, const Setting *setting, Choices *choices) {
+    int64_t n = signal_length(transform);
+    if (is_real_dft(transform) && n % 2 == 0 && n > 2 && !is_unrolled(setting) && is_awkward(n, setting))
+        offer(choices, 0, 0);
+}
+
+/* Adds two halves, with the weights a·(1 ± i·w(order,k)). */
+static const Term *weighted_sum(Terms *t, int64_t count, int64_t order, long double a, int sign,
+                                const Setting *setting) {
+    Number one = number_decimal(1, 0), mix[] = {number_decimal(a, 0), number_decimal(0, sign * a), number_decimal(a, 0),
+                                                number_decimal(0, -sign * a)};
+    const Term *ones_and_roots = DIRECT_SUM(t, identity(t, count), ATOM(t, TERM_RAMP, count, order));
+    const Term *weights = table(t, PRODUCT(t, kron(t, matrix(t, mix, 2, 2), identity(t, count)), ones_and_roots));
+    return PRODUCT(t, across(t, as_kernel(t, matrix(t, (Number[]){one, one}, 1, 2), setting), count, setting),
+                   stored(t, weights, setting));
+}
+
+/* Even and odd samples as one complex signal z of length m:  V[k] = (1 - i·w^k)/2·Z[k] + (1 + i·w^k)/2·conj Z[-k],
+ * and backwards  Z[k] = (1 + i/w^k)·V[k] + (1 - i/w^k)·V[k + m]. */
+static const Term *with_samples_paired(Terms *t, const Term *transform, const Setting *setting, Choice unused) {
+    int64_t n = signal_length(transform), m = n / 2;
+    const Term *dft = complex_dft(t, transform, m), *periodic = ATOM(t, TERM_CYCLE, m + 1, m);
+    if (is_synthesis(transform))
+        return around_core(t, transform,
+                           PRODUCT(t, ATOM(t, TERM_UNPACK, m), dft, weighted_sum(t, m, -n, 1, 1, setting)),
+                           (Frequencies){n, n});
+    const Term *core =
+        PRODUCT(t, weighted_sum(t, m + 1, n, 0.5L, -1, setting), conjugated_from(t, n + 2, m + 1),
+                stacked(t, periodic, PRODUCT(t, reversal(t, m + 1), periodic)), dft, ATOM(t, TERM_PACK, m));
+    return around_core(t, transform, core, (Frequencies){n, m + 1});
+}
+
+const Rule real_by_half_length = {"real-by-half-length", SUBJECT_REAL_TRANSFORM, if_even_and_awkward,
+                                  with_samples_paired};
