@@ -37,7 +37,7 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_PACK] = {"pack", "pack(n)", 1, 1, REGROUPS | TAKES_REAL},
     [TERM_UNPACK] = {"unpack", "unpack(n)", 1, 1, REGROUPS | GIVES_REAL},
     [TERM_IDENTITY] = {"I", "I(n)", 1, 1, RELABELS | SCALES},
-    [TERM_LANES] = {"lanes", "lanes(n, width)", 2, 2, RELABELS | SCALES},
+    [TERM_LANES] = {"lanes", "lanes(n, width, panel)", 2, 3, RELABELS | SCALES},
     [TERM_BUFFER] = {"buffer", "buffer(n, row, pitch)", 1, 3, BOUNDARY},
     [TERM_IN_PLACE] = {"inplace", "inplace(n, row, pitch)", 1, 3, BOUNDARY},
     [TERM_OVERWRITE] = {"overwrite", "overwrite(n, row, pitch)", 1, 3, BOUNDARY},
@@ -86,7 +86,8 @@ static const char *complaint(TermKind kind, const int64_t *p) {
     case TERM_MDCT:
     case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
     case TERM_LANES:
-        return is_power_of_two(p[1]) && p[1] <= MAX_LANES_IN_A_TAG ? NULL
+ if (p[2] != p[1] && (p[2] < p[1] || p[2] < 1 || p[0] % p[2])) return "a panel must be wider than the lanes, and divide the size";
+ return is_power_of_two(p[1]) && p[1] <= MAX_LANES_IN_A_TAG ? NULL
                                                                    : "the width must be a power of two, up to 64";
     case TERM_BUFFER:
     case TERM_IN_PLACE:

@@ -34,7 +34,7 @@ typedef enum {
     TERM_PACK,           /* n: from the real parts of 2n values, n complex ones */
     TERM_UNPACK,         /* n: the reverse */
     TERM_IDENTITY,       /* n */
-    TERM_LANES,          /* n, ν: an identity whose index runs through the SIMD lanes, ν at a time */
+    TERM_LANES,          /* n, ν, panel: an identity whose index runs through the SIMD lanes, ν at a time */
     TERM_BUFFER,         /* n, row, pitch: an identity where the data lies in memory */
     TERM_IN_PLACE,       /* the same, but the data lies where the next pass puts its result, if it can */
     TERM_OVERWRITE,      /* the same, but where the first pass found its input, if that may be lost */
@@ -134,7 +134,7 @@ const Term *atom(Terms *t, TermKind kind, const int64_t param[MAX_PARAMETERS]);
 #define ATOM(t, kind, ...) atom(t, kind, (const int64_t[MAX_PARAMETERS]){__VA_ARGS__})
 
 static inline const Term *identity(Terms *t, int64_t n) { return ATOM(t, TERM_IDENTITY, n); }
-static inline const Term *lanes(Terms *t, int64_t n, int64_t nu) { return ATOM(t, TERM_LANES, n, nu); }
+static inline const Term *lanes(Terms *t, int64_t n, int64_t nu) { return ATOM(t, TERM_LANES, n, nu, nu); }
 static inline const Term *stride_permutation(Terms *t, int64_t n, int64_t stride) {
     return ATOM(t, TERM_STRIDE, n, stride);
 }
@@ -188,5 +188,8 @@ static inline Repeated as_repeated(const Term *term) {
         if (is_repetition(term->child[side])) return (Repeated){term->child[!side], term->child[side], side == 0};
     return (Repeated){0};
 }
+
+/* Whether each pass of a term next to these lanes sweeps a panel of several vectors before the next pass starts. */
+static inline bool has_panels(const Term *copies) { return copies->kind == TERM_LANES && copies->param[2] > copies->param[1]; }
 
 typedef LIST(const Term *) TermList;

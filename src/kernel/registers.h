@@ -33,6 +33,9 @@ typedef struct {
 /* Instruction i reads sources[i] and defines value i. */
 Registers registers_create(Context *context, const int (*sources)[MAX_OPERANDS], int count, int register_count);
 
+/* Before the first instruction: takes the highest register out of use, to hold a value for good. */
+void registers_pin(Registers *r, int value);
+
 /* From here on, next_use looks past the given instruction. */
 void registers_enter(Registers *r, int instruction);
 /* Frees what the current instruction used for the last time. */

@@ -3,31 +3,69 @@
 #include "kernel/block.h"
 
 typedef struct {
-    Context *context;
     const Block *from;
     Block to;
-    int *new_index;
-    int *stack;
+    int *new_index, *stack;
+    /* For each value: how many of its users are still to be placed, and the sum of their indices. */
+    int *users;
+    int64_t *user_sum;
+    int *freeing, freeing_count; /* operations that are the last users of some value */
 } Scheduler;
 
-/* Depth first, with a stack of its own, because a chain of operations can be long. */
+/* It can be read at any time, so holding it takes no register. */
+static bool is_fixed(const Op *op) { return op->opcode == OP_CONSTANT || (op->opcode == OP_LOAD && op->access.stream >= STREAM_TABLE); }
+
+static void append(Scheduler *s, int index) {
+    Op op = s->from->ops.items[index];
+    for (int k = 0; k < MAX_OPERANDS; k++) {
+        int operand = op.operand[k];
+        if (operand == NONE) continue;
+        s->user_sum[operand] -= index;
+        if (--s->users[operand] == 1 && !is_fixed(&s->from->ops.items[operand])) s->freeing[s->freeing_count++] = (int)s->user_sum[operand];
+        op.operand[k] = s->new_index[operand];
+    }
+    if (s->users[index] == 1 && op.opcode == OP_MUL) s->freeing[s->freeing_count++] = (int)s->user_sum[index];
+    s->new_index[index] = s->to.ops.count;
+    s->to.ops.items[s->to.ops.count++] = op;
+}
+
+static bool can_go_early(const Scheduler *s, int index) {
+    const Op *op = &s->from->ops.items[index];
+    bool is_ready = op->on_demand && op->opcode != OP_STORE && s->new_index[index] == NONE;
+    for (int k = 0; k < MAX_OPERANDS; k++)
+        is_ready &= op->operand[k] == NONE || s->new_index[op->operand[k]] != NONE || is_fixed(&s->from->ops.items[op->operand[k]]);
+    return is_ready;
+}
+
+/* Depth first, with a stack of its own, because a chain of operations can be long. An operation that would wait for its
+ * first use goes at once if that frees a register: half a transpose holds twice as many as a whole one. */
 static void place(Scheduler *s, int root) {
     int top = 0;
-    if (s->new_index[root] == NONE) s->stack[top++] = root;
+    s->stack[top++] = root;
     while (top > 0) {
-        Op op = s->from->ops.items[s->stack[top - 1]];
-        int waiting = NONE;
-        for (int k = MAX_OPERANDS - 1; k >= 0; k--) {
-            if (op.operand[k] == NONE) continue;
-            if (s->new_index[op.operand[k]] == NONE) waiting = op.operand[k];
-            op.operand[k] = s->new_index[op.operand[k]];
-        }
+        int index = s->stack[top - 1], waiting = NONE;
+        const int *operands = s->from->ops.items[index].operand;
+        for (int k = MAX_OPERANDS - 1; k >= 0; k--)
+            if (operands[k] != NONE && s->new_index[operands[k]] == NONE) waiting = operands[k];
         if (waiting != NONE) {
             s->stack[top++] = waiting;
             continue;
         }
-        s->new_index[s->stack[--top]] = s->to.ops.count;
-        s->to.ops.items[s->to.ops.count++] = op;
+        top--;
+        if (s->new_index[index] == NONE) append(s, index);
+        for (; s->freeing_count > 0; s->freeing_count--)
+            if (can_go_early(s, s->freeing[s->freeing_count - 1])) s->stack[top++] = s->freeing[s->freeing_count - 1];
+    }
+}
+
+static void count_users(Scheduler *s, const bool *live) {
+    for (int i = 0; i < s->from->ops.count; i++) {
+        for (int k = 0; live[i] && k < MAX_OPERANDS; k++) {
+            int operand = s->from->ops.items[i].operand[k];
+            if (operand == NONE) continue;
+            s->users[operand]++;
+            s->user_sum[operand] += i;
+        }
     }
 }
 
@@ -68,17 +106,21 @@ static void place_all_input(Scheduler *s, const bool *live) {
 
 Block block_schedule(Context *context, const Block *block) {
     int count = block->ops.count;
-    Scheduler s = {context, block, *block, NULL, NULL};
+    Scheduler s = {.from = block, .to = *block};
     s.to.ops.items = NEW(context, Op, count);
     s.to.ops.count = 0;
     s.to.ops.capacity = count;
 
     ArenaMark mark = context->arena;
     s.new_index = NEW(context, int, count);
-    s.stack = NEW(context, int, count);
+    s.stack = NEW(context, int, 3 * count + 1);
+ s.users = NEW(context, int, count);
+ s.user_sum = NEW(context, int64_t, count);
+ s.freeing = NEW(context, int, MAX_OPERANDS + 1);
     for (int i = 0; i < count; i++) s.new_index[i] = NONE;
     const bool *live = live_ops(context, block);
-    int *first_store = NEW(context, int, count + 1), *next_store = NEW(context, int, count);
+    count_users(&s, live);
+ int *first_store = NEW(context, int, count + 1), *next_store = NEW(context, int, count);
     link_stores(context, block, first_store, next_store);
 
     bool input_at_risk = block->in_place;

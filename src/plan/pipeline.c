@@ -19,7 +19,7 @@ static bool ends_contiguously(Layout layout) {
 static int crowding_in(const Target *target, Layout layout) {
     int64_t span = 0;
     for (int i = 0; i < layout.count; i++) span = max64(span, llabs(layout.axes[i].stride) * layout.axes[i].size);
-    return crowding_of(&target->machine, span * target->real_bytes);
+    return (int)max64(crowding_of(&target->machine, span * target->real_bytes), 1);
 }
 
 Request contiguous_request(Context *context, Target target, const Term *formula, bool in_place) {

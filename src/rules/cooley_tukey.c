@@ -26,8 +26,7 @@ static void radices_if_exhaustive(const Term *dft, const Setting *setting, Choic
     if (setting->exhaustive) lopsided_radices(dft, setting, choices);
 }
 
-/* Its rows are one element further apart where they would crowd the cache. */
-static const Term *buffer_between(Terms *t, int64_t size, int64_t row, const Setting *setting) {
+const Term *buffer_between(Terms *t, int64_t size, int64_t row, const Setting *setting) {
     bool crowds = crowding_of(&setting->target->machine, size * setting->lanes * element_bytes(setting->target));
     return setting->in_kernel ? identity(t, size) : ATOM(t, TERM_BUFFER, size, row, row + crowds);
 }

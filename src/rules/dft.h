@@ -19,6 +19,9 @@ static inline const Term *negated_index(Terms *t, int64_t n) {
     return n > 1 ? DIRECT_SUM(t, identity(t, 1), reversal(t, n - 1)) : identity(t, 1);
 }
 
+/* The tag between two passes. Its rows are one element further apart where they would crowd the cache. */
+const Term *buffer_between(Terms *t, int64_t size, int64_t row, const Setting *setting);
+
 /* The sizes of the kernels to split off n. If n has none, its smallest prime factor. */
 void offer_radices(int64_t n, const Setting *setting, Choices *choices);
 

@@ -44,8 +44,11 @@ static void if_unrolled_or_awkward(const Term *transform, const Setting *setting
 static const Term *with_zero_imaginary_parts(Terms *t, const Term *transform, const Setting *setting, Choice unused) {
     int64_t n = signal_length(transform);
     const Term *dft = complex_dft(t, transform, n), *real = ATOM(t, TERM_REAL, n);
-    if (is_synthesis(transform)) return around_core(t, transform, PRODUCT(t, real, dft), (Frequencies){n, n});
-    return around_core(t, transform, PRODUCT(t, window(t, n / 2 + 1, n, 0), dft, real), (Frequencies){n, n / 2 + 1});
+    /* Rader's rule moves its elements one by one. Through a buffer, the moves around it work on whole vectors. */
+    bool is_scattered = setting->vec > 1 && !setting->in_kernel && is_prime(n);
+    const Term *between = is_scattered ? boundary(t, TERM_BUFFER, n) : identity(t, n);
+    if (is_synthesis(transform)) return around_core(t, transform, PRODUCT(t, real, dft, between), (Frequencies){n, n});
+    return around_core(t, transform, PRODUCT(t, window(t, n / 2 + 1, n, 0), between, dft, real), (Frequencies){n, n / 2 + 1});
 }
 
 const Rule real_by_complex = {"real-by-complex", SUBJECT_REAL_TRANSFORM, if_unrolled_or_awkward,

@@ -10,6 +10,14 @@ int crowding_of(const Machine *machine, int64_t span_bytes) {
     return 2 * lines > cache->ways ? (int)lines : 0;
 }
 
+int strip_crowding(const Term *columns, const Setting *setting) {
+    enum { FEW_SETS = 4 };
+    const Cache *cache = &setting->target->machine.cache[0];
+    int64_t way = cache->bytes / cache->ways, row = columns->child[1]->rows * reals_in_an_element(columns->child[0]) * setting->target->real_bytes;
+    int64_t sets = way / gcd(row, way), lines = min64(columns->child[0]->rows / sets, MOST_CROWDING);
+    return (setting->in_crowding || setting->out_crowding) && setting->lanes == 1 && sets <= FEW_SETS && lines > cache->ways ? (int)lines : 0;
+}
+
 /* The nearest factor on one side that computes or is a buffer, or NULL. */
 static const Term *neighbour(const Term *product, int64_t from, int direction) {
     for (int64_t i = from + direction; i >= 0 && i < product->count; i += direction)
@@ -30,15 +38,24 @@ static void enter_product(const Term *product, int64_t child, Setting *setting) 
     if (after) setting->output_is_spare = true;
 }
 
-static void enter_kronecker(const Term *sibling, bool is_left, Setting *setting) {
-    if (sibling->kind == TERM_LANES && setting->lanes == 1)
-        setting->lanes = (int)min64(sibling->lanes, 2 * vector_elements(setting->target));
+static int crowding_within(const Setting *setting, int crowding, int of_strip) {
+    if (crowding && of_strip > crowding) return of_strip;
+    return 2 * crowding > setting->target->machine.cache[0].ways ? crowding : 0;
+}
+
+static void enter_kronecker(const Term *kron, bool is_left, Setting *setting) {
+    const Term *sibling = kron->child[is_left];
+    int of_strip = is_left ? strip_crowding(kron, setting) : 0;
+    if (sibling->kind == TERM_LANES && setting->lanes == 1) setting->lanes = (int)min64(sibling->lanes, 2 * vector_elements(setting->target));
     /* Left of a ⊗, a term's elements are not neighbours in memory. */
-    if (setting->lanes > 1 || is_left) setting->vec = 1;
-    if (setting->vec == 1 || is_left) return;
-    int64_t twos = sibling->rows & -sibling->rows;
-    setting->in_crowding = (int)(setting->in_crowding / twos);
-    setting->out_crowding = (int)(setting->out_crowding / twos);
+    if (setting->lanes > 1 || is_left) {
+        setting->vec = 1;
+        setting->in_crowding = crowding_within(setting, setting->in_crowding, of_strip);
+        setting->out_crowding = crowding_within(setting, setting->out_crowding, of_strip);
+    } else if (setting->vec > 1) {
+        setting->in_crowding = (int)ceiling_division(setting->in_crowding, sibling->rows & -sibling->rows);
+        setting->out_crowding = (int)ceiling_division(setting->out_crowding, sibling->rows & -sibling->rows);
+    }
 }
 
 Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
@@ -46,7 +63,7 @@ Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
     if (parent->kind == TERM_VEC && setting.lanes == 1)
         setting.vec = (int)min64(parent->param[0], vector_elements(setting.target));
     if (parent->kind == TERM_PRODUCT) enter_product(parent, child, &setting);
-    if (parent->kind == TERM_KRONECKER) enter_kronecker(parent->child[!child], child == 0, &setting);
+    if (parent->kind == TERM_KRONECKER) enter_kronecker(parent, child == 0, &setting);
     /* What cannot matter is cleared, so that more subproblems are the same. */
     if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
     if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;

@@ -12,7 +12,7 @@ typedef struct {
     bool is_real;         /* in a kernel: its input or its output is, so a symmetric algorithm does half the work */
     bool output_is_spare; /* its output may hold intermediate results */
     bool exhaustive;      /* offer also the choices that only timing could show to be better */
-    int in_crowding, out_crowding;
+    int in_crowding, out_crowding; /* 0 for a padded buffer, and at least 1 for a caller's array */
 } Setting;
 
 /* For elements spread evenly over this many bytes: the most that one kernel's can fall into one set of the first cache,
@@ -23,6 +23,11 @@ int crowding_of(const Machine *machine, int64_t span_bytes);
 static inline int copies_in_a_vector(const Term *term, const Setting *setting) {
     return setting->vec * (term_is(term, IS_LINEAR) ? 1 : 2);
 }
+
+static inline int reals_in_an_element(const Term *term) { return term_is(term, TAKES_REAL | GIVES_REAL) ? 1 : 2; }
+
+/* For A ⊗ I: the lines of a strip that fall into one set, if its rows fall into only a few; otherwise 0. */
+int strip_crowding(const Term *columns, const Setting *setting);
 
 Setting setting_inside(const Term *parent, int64_t child, Setting outside);
 

@@ -26,17 +26,29 @@ static const Term *one_factor_at_a_time(Terms *t, const Term *term, const Settin
 
 const Rule row_column = {"row-column", SUBJECT_ANY, if_two_factors, one_factor_at_a_time};
 
+/* Only where strips would crowd the cache. Each row of a panel is about a kilobyte. */
+static void offer_panels(const Term *columns, const Setting *setting, Choices *choices) {
+    enum { BEST_LINES = 16 };
+    const Machine *machine = &setting->target->machine;
+    int64_t count = columns->child[1]->rows, line = machine->line_bytes / (reals_in_an_element(columns->child[0]) * setting->target->real_bytes);
+    if (setting->in_kernel || !strip_crowding(columns, setting) || count % (BEST_LINES * line) != 0) return;
+    for (int64_t lines = BEST_LINES; lines >= (setting->exhaustive ? BEST_LINES / 4 : BEST_LINES); lines /= 2) offer(choices, 1, (unsigned)(lines * line));
+}
+
+/* The variant is the width of a panel, or 0 for strips. */
 static void identity_sides(const Term *term, const Setting *setting, Choices *choices) {
     if (setting->vec == 1 || term->kind != TERM_KRONECKER || term->lanes || term_is(term, IS_MOVE)) return;
     for (int side = 0; side < 2; side++)
         if (term->child[side]->kind == TERM_IDENTITY) offer(choices, side, 0);
+    if (term->child[1]->kind == TERM_IDENTITY) offer_panels(term, setting, choices);
 }
 
 /* A ⊗ I(n) = A ⊗ lanes(n), and the same on the left */
 static const Term *bind_lanes(Terms *t, const Term *term, const Setting *setting, Choice side) {
     const Term *children[] = {term->child[0], term->child[1]};
-    children[side.value] = lanes(t, children[side.value]->rows, copies_in_a_vector(term, setting));
-    return kron(t, children[0], children[1]);
+    int width = copies_in_a_vector(term, setting);
+ children[side.value] = ATOM(t, TERM_LANES, children[side.value]->rows, width, side.variant ? side.variant : (unsigned)width);
+return kron(t, children[0], children[1]);
 }
 
 const Rule vec_lanes = {"vec-lanes", SUBJECT_ANY, identity_sides, bind_lanes};

@@ -45,7 +45,7 @@ const Term *two_stages(Terms *t, const Term *radix, const Term *rest, int64_t or
         const Term *twiddles = ATOM(t, TERM_TWIDDLE, size, variant & TWIDDLES_FAR ? r : n, order);
         *(variant & TWIDDLES_FAR ? &far : &before) = variant & TWIDDLES_COMPACT ? compact(t, twiddles) : twiddles;
     }
-    const Term *factors[] = {across(t, rest, r, setting),
+    const Term *factors[] = {variant & SWEEP ? kron(t, rest, ATOM(t, TERM_LANES, r, setting->vec, r)) : across(t, rest, r, setting),
                              far,
                              buffer_of_rows(t, size, r, setting, variant),
                              after,

@@ -11,6 +11,7 @@
 /* In cycles. A store takes a multiplier's turn, so it costs far more than a load. */
 static const double LOAD = 0.06, STORE = 0.9, TRIP = 4, PASS = 24;
 static const double CROWDED_LOAD = 0.7, CROWDED_STORE = 2; /* more, for each overflow of a cache set */
+static const double CROWDED_STRIP = 1, NARROW_STRIP = 1.5; /* likewise for a whole strip; for one in a crowded array */
 static const double RAGGED_ACCESS = 0.2;                   /* more, where rows are not whole vectors */
 static const double INDEXED_VECTOR = 0.6, INDEXED_ELEMENT = 1;
 static const double SPILL = 0.5, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
@@ -168,13 +169,32 @@ static double transposing_cycles(const Term *body, int64_t copies, int width, co
                                    transpose_operations(copies, reals_out(body) / per_lane, width));
 }
 
+static double line_cycles(const Machine *machine, double footprint) {
+    double cycles = 0;
+    for (int level = 0; level < CACHE_LEVELS; level++)
+        cycles +=
+            LINE_FROM_BEYOND[level] * fmin(1, fmax(0, footprint / (double)machine->cache[level].bytes - CACHE_USABLE));
+    return cycles;
+}
+
+/* For each vector of a strip or panel of several passes. */
+static double column_cycles(const Term *columns, const Setting *setting, Cost *cost) {
+    const Machine *machine = &setting->target->machine;
+    const Term *copies = columns->child[1];
+    if (!has_panels(copies)) return CROWDED_STRIP * overflow(machine, MAX_KERNEL_LENGTH, strip_crowding(columns, setting)) + (setting->out_crowding > 1 ? NARROW_STRIP : 0);
+    cost->buffer_bytes *= (double)copies->param[2] / copies->lanes;
+    return 2 * line_cycles(machine, cost->buffer_bytes);
+}
+
 static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost *parts) {
     Cost total = {0};
     for (int side = 0; side < 2; side++) {
         const Term *other = term->child[!side];
         int width = other->kind == TERM_LANES && setting->lanes == 1 ? other->lanes : 1;
         Cost cost = parts[side];
-        cost.cycles *= vectors(other->rows, width);
+        bool has_passes = side == 0 && width > 1 && !setting->in_kernel && term->child[0]->kind != TERM_KERNEL;
+ if (has_passes) cost.cycles += column_cycles(term, setting, &cost) * (double)term->child[0]->rows;
+ cost.cycles *= vectors(other->rows, width);
         if (setting->in_kernel) cost.instructions *= vectors(other->rows, width);
         if (side == 1 && width > 1) cost.cycles += transposing_cycles(term->child[1], other->rows, width, setting);
         if (side == 0 && other->rows % width && !setting->in_kernel)
@@ -183,14 +203,6 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
     }
     if (!setting->in_kernel) total.cycles += PASS;
     return total;
-}
-
-static double line_cycles(const Machine *machine, double footprint) {
-    double cycles = 0;
-    for (int level = 0; level < CACHE_LEVELS; level++)
-        cycles +=
-            LINE_FROM_BEYOND[level] * fmin(1, fmax(0, footprint / (double)machine->cache[level].bytes - CACHE_USABLE));
-    return cycles;
 }
 
 static Cost with_traffic(const Term *product, const Setting *setting, Cost cost) {

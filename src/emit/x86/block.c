@@ -207,7 +207,36 @@ static int write_instruction(Writer *w, const Instruction *instruction) {
     return NONE;
 }
 
-void x86_emit_block(Emitter *emitter, const Block *block, const Pointer *streams) {
+/* Gives the registers that the block never needs to its most used constants. */
+static void pin_constants(Writer *w, int count) {
+    enum { SPARE_REGISTERS_KEPT = 3 };
+    int *uses = NEW(w->code->context, int, count), *left = NEW(w->code->context, int, count), live = 0, most_live = 0;
+    for (int i = 0; i < count * MAX_OPERANDS; i++) {
+        int source = w->instructions[i / MAX_OPERANDS].source[i % MAX_OPERANDS];
+        if (source != NONE) left[source] = ++uses[source];
+    }
+    bool *is_held = NEW(w->code->context, bool, count);
+    for (int i = 0; i < count; i++) {
+        Shape shape = w->instructions[i].shape;
+        is_held[i] = shape != SHAPE_CONSTANT && uses[i] > (shape == SHAPE_RESIDENT);
+        live += is_held[i];
+        most_live = (int)max64(most_live, live);
+        for (int k = 0; k < MAX_OPERANDS; k++) {
+            int source = w->instructions[i].source[k];
+            live -= source != NONE && --left[source] == 0 && is_held[source];
+        }
+    }
+    while (w->registers.register_count > most_live + SPARE_REGISTERS_KEPT) {
+        int best = NONE;
+        for (int i = 0; i < count; i++)
+            if (w->instructions[i].shape == SHAPE_CONSTANT && !is_in_register(w, i) && (best == NONE || uses[i] > uses[best])) best = i;
+        if (best == NONE) return;
+        copy_to(w, w->registers.register_count - 1, best);
+        registers_pin(&w->registers, best);
+    }
+}
+
+size_t x86_emit_block(Emitter *emitter, const Block *block, const Pointer *streams, bool in_loop) {
     Context *context = emitter->code.context;
     Selector selector = {
         .context = context, .pool = &emitter->pool, .evex = emitter->evex, .words = block_vector_bytes(block) / 4};
@@ -225,14 +254,14 @@ void x86_emit_block(Emitter *emitter, const Block *block, const Pointer *streams
                 .table_mask = NONE,
                 .registers =
                     registers_create(context, (const int(*)[MAX_OPERANDS])sources, count, emitter->evex ? 32 : 16)};
-    for (int i = 0; i < count; i++) {
-        Shape shape = w.instructions[i].shape;
+    if (in_loop) pin_constants(&w, count);
+ size_t top = emitter->code.length;
+ for (int i = 0; i < count; i++) { Shape shape = w.instructions[i].shape;
         holding(&w, i)->keeping = shape == SHAPE_CONSTANT   ? KEPT_AS_CONSTANT
                                   : shape == SHAPE_RESIDENT ? KEPT_IN_MEMORY
                                                             : KEPT_IN_REGISTER;
         registers_enter(&w.registers, i);
         int reg = write_instruction(&w, &w.instructions[i]);
         registers_retire(&w.registers);
-        if (reg != NONE) registers_assign(&w.registers, i, reg);
-    }
-}
+        if (reg != NONE) registers_assign(&w.registers, i, reg); }
+ return top; }

@@ -20,7 +20,8 @@ typedef struct {
     int64_t offset;
 } Pointer;
 
-void x86_emit_block(Emitter *emitter, const Block *block, const Pointer *streams);
+/* Returns where in the code a loop around it starts: with in_loop, some constants are loaded before that. */
+size_t x86_emit_block(Emitter *emitter, const Block *block, const Pointer *streams, bool in_loop);
 
 /* May use RAX. */
 Operand x86_address(Text *code, Gpr base, int64_t offset);

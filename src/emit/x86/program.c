@@ -78,10 +78,9 @@ static void emit_kernel(Function *f, const Kernel *kernel, int64_t trips) {
         aim(f, stream, pointers[s].reg);
     }
     if (trips > 1) encode_constant(&f->emitter.code, TRIP_COUNTER, trips);
-    size_t top = f->emitter.code.length;
     f->emitter.reserved_frame_bytes = round_up(f->trips.count * (int64_t)sizeof(int64_t), MAX_VECTOR_BYTES);
     f->emitter.frame_bytes = max64(f->emitter.frame_bytes, f->emitter.reserved_frame_bytes);
-    x86_emit_block(&f->emitter, &kernel->block, pointers);
+    size_t top = x86_emit_block(&f->emitter, &kernel->block, pointers, trips > 1);
     if (trips > 1) close_own_loop(f, kernel, pointers, top);
 }
 
