@@ -64,3 +64,22 @@ static const Term *with_fewer_lanes(Terms *t, const Term *dft, const Setting *se
 }
 
 const Rule vec_narrower = {"vec-narrower", SUBJECT_TRANSFORM, half_width, with_fewer_lanes};
+
+static void if_short_rows(const Term *term, const Setting *setting, Choices *choices) {
+    Repeated rows = as_repeated(term);
+    if (!rows.body || !rows.in_front || rows.copies->kind != TERM_IDENTITY || !is_transform(rows.body) || setting->in_kernel) return;
+    int64_t longest = (int64_t)copies_in_a_vector(rows.body, setting) * setting->target->machine.registers / 2;
+    /* An odd row is a direct sum, whose slices of a real DFT's rows would be maps. */
+ bool can_part = rows.copies->rows % 2 == 0 || rows.body->rows == rows.body->columns;
+ if (setting->vec > 1 && rows.body->widest <= longest && can_part) offer(choices, 0, 0);
+}
+
+/* I(2p) ⊗ A = I(p) ⊗ (I(2) ⊗ A), with the two in step, so that each fills the other's waits */
+static const Term *in_pairs(Terms *t, const Term *term, const Setting *setting, Choice unused) {
+    const Term *body = term->child[1];
+    int64_t count = term->child[0]->rows;
+    const Term *pairs = kron(t, identity(t, count / 2), kernel(t, kron(t, lanes(t, 2, 1), body)));
+    return count % 2 ? DIRECT_SUM(t, pairs, body) : pairs;
+}
+
+const Rule pair_rows = {"pair-rows", SUBJECT_ANY, if_short_rows, in_pairs};

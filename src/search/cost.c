@@ -12,6 +12,7 @@
 static const double LOAD = 0.06, STORE = 0.9, TRIP = 4, PASS = 24;
 static const double CROWDED_LOAD = 0.7, CROWDED_STORE = 2; /* more, for each overflow of a cache set */
 static const double CROWDED_STRIP = 1, NARROW_STRIP = 1.5; /* likewise for a whole strip; for one in a crowded array */
+static const double WAIT = 0.5, VECTORS_TO_HIDE_WAITS = 16; /* for each vector that a kernel with shuffles is short */
 static const double RAGGED_ACCESS = 0.2;                   /* more, where rows are not whole vectors */
 static const double INDEXED_VECTOR = 0.6, INDEXED_ELEMENT = 1;
 static const double SPILL = 0.5, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
@@ -156,7 +157,8 @@ static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
     double store = STORE + CROWDED_STORE * overflow(machine, body->rows, setting->out_crowding);
     cost.cycles +=
         load * vectors(reals_in(body), per_vector) + store * vectors(reals_out(body), per_vector) + spills + TRIP;
-    cost.instructions += 2 * live + 2 * spills;
+    if (body->lanes > 1) cost.cycles += WAIT * fmax(0, VECTORS_TO_HIDE_WAITS - live);
+ cost.instructions += 2 * live + 2 * spills;
     return cost;
 }
 
