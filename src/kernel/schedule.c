@@ -7,9 +7,9 @@ typedef struct {
     Block to;
     int *new_index, *stack;
     /* For each value: how many of its users are still to be placed, and the sum of their indices. */
-    int *users;
+    int *users, *some_user;
     int64_t *user_sum;
-    int *freeing, freeing_count; /* operations that are the last users of some value */
+    int *freeing, freeing_count; /* operations that are the last users of some value, or the first of two that are */
 } Scheduler;
 
 /* It can be read at any time, so holding it takes no register. */
@@ -24,7 +24,9 @@ static void append(Scheduler *s, int index) {
         if (--s->users[operand] == 1 && !is_fixed(&s->from->ops.items[operand])) s->freeing[s->freeing_count++] = (int)s->user_sum[operand];
         op.operand[k] = s->new_index[operand];
     }
-    if (s->users[index] == 1 && op.opcode == OP_MUL) s->freeing[s->freeing_count++] = (int)s->user_sum[index];
+    const Op *user = &s->from->ops.items[s->some_user[index]];
+    bool in_transpose = s->users[index] == 2 && op.opcode == OP_SHUFFLE && user->opcode == OP_SHUFFLE && user->operand[1] != NONE;
+    if (in_transpose || (s->users[index] == 1 && op.opcode == OP_MUL)) s->freeing[s->freeing_count++] = s->some_user[index];
     s->new_index[index] = s->to.ops.count;
     s->to.ops.items[s->to.ops.count++] = op;
 }
@@ -64,6 +66,7 @@ static void count_users(Scheduler *s, const bool *live) {
             int operand = s->from->ops.items[i].operand[k];
             if (operand == NONE) continue;
             s->users[operand]++;
+ s->some_user[operand] = i;
             s->user_sum[operand] += i;
         }
     }
@@ -115,6 +118,7 @@ Block block_schedule(Context *context, const Block *block) {
     s.new_index = NEW(context, int, count);
     s.stack = NEW(context, int, 3 * count + 1);
  s.users = NEW(context, int, count);
+ s.some_user = NEW(context, int, count);
  s.user_sum = NEW(context, int64_t, count);
  s.freeing = NEW(context, int, MAX_OPERANDS + 1);
     for (int i = 0; i < count; i++) s.new_index[i] = NONE;

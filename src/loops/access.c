@@ -110,7 +110,7 @@ static int load_piece(Side *side, const Transfer *piece, int count) {
 /* Appends the lanes of a vector that are ever in memory. */
 static void append_transfers(Side *side, const Slots *slots, int vector, Transfers *transfers) {
     for (int i = 0; i < lane_count(side); i++) {
-        Cell cell = slots->slot[i] == NONE ? (Cell){0} : locate(&side->locator, slots->slot[i]);
+        Cell cell = slots->slot[i] == NONE ? (Cell){0} : side->locator.cells[slots->slot[i]];
         if (cell.present) PUSH(side->builder->context, *transfers, (Transfer){cell, vector, i});
     }
 }

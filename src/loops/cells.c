@@ -2,29 +2,27 @@
 
 #include <string.h>
 
-/* Slots that move alike are asked for close together; a scattered map has no such slots at all. */
-enum { RECENT = 6 };
+/* Slots that move alike are close together; a scattered map has no such slots at all. */
+enum { RECENT = 2 * MAX_LANES };
 
-Locator locator_create(Context *context, const Nest *nest, const Track *data, const Block *shape) {
-    Locator l = {.context = context, .view = &data->view, .reader = table_create(context, nest, data, 1, shape)};
-    int64_t records = table_records(l.reader.table), slots = l.view->map ? 2 * view_length(l.view) * nest->lanes : 0;
-    l.always = memset(NEW(context, bool, records), true, (size_t)records);
-    l.cells = NEW(context, Cell, slots);
-    l.is_located = NEW(context, bool, slots);
-    l.indices = NEW(context, int64_t, records);
-    l.present = NEW(context, bool, records);
-    int64_t *still = NEW(context, int64_t, records);
-    PUSH(context, l.paths, still);
-    return l;
-}
+typedef struct {
+    Context *context;
+    Locator *locator;
+    const View *view;
+    int64_t records;
+    LIST(const bool *) presences;
+    int64_t *indices; /* of the slot at hand, for each record */
+    bool *present;
+} Survey;
 
-static const bool *shared_presence(Locator *l, int64_t records) {
-    if (!memchr(l->present, false, (size_t)records)) return l->always;
-    if (!memchr(l->present, true, (size_t)records)) return NULL;
-    for (int p = l->presences.count - 1; p >= 0 && p >= l->presences.count - RECENT; p--)
-        if (memcmp(l->presences.items[p], l->present, (size_t)records) == 0) return l->presences.items[p];
-    const bool *copy = COPY(l->context, bool, l->present, records);
-    PUSH(l->context, l->presences, copy);
+static const bool *shared_presence(Survey *s) {
+    size_t records = (size_t)s->records;
+    if (!memchr(s->present, false, records)) return s->locator->always;
+    if (!memchr(s->present, true, records)) return NULL;
+    for (int p = s->presences.count - 1; p >= 0 && p >= s->presences.count - RECENT; p--)
+        if (memcmp(s->presences.items[p], s->present, records) == 0) return s->presences.items[p];
+    const bool *copy = COPY(s->context, bool, s->present, s->records);
+    PUSH(s->context, s->presences, copy);
     return copy;
 }
 
@@ -41,33 +39,48 @@ static int64_t join(int64_t *path, const int64_t *indices, int64_t records) {
     return distance;
 }
 
-static Cell locate_through_map(Locator *l, int slot) {
-    const Table *table = l->reader.table;
-    int64_t records = table_records(table);
-    for (int64_t r = 0; r < records; r++) {
-        l->indices[r] = l->view->map[table_place(table, 0, r, slot).key];
-        l->present[r] = l->indices[r] != HOLE;
+static Cell through_map(Survey *s, int slot) {
+    Locator *l = s->locator;
+    for (int64_t r = 0; r < s->records; r++) {
+        s->indices[r] = s->view->map[table_place(l->reader.table, 0, r, slot).key];
+        s->present[r] = s->indices[r] != HOLE;
     }
-    Cell cell = {0, table_place(table, 0, 0, slot).address, shared_presence(l, records)};
+    Cell cell = {0, table_place(l->reader.table, 0, 0, slot).address, shared_presence(s)};
     if (!cell.present) return cell;
     /* A slot that is there only once fits any path, and is best off on that of its neighbours, the latest. */
     for (int tried = 0; tried <= RECENT && tried < l->paths.count; tried++) {
         cell.path = tried == RECENT ? 0 : l->paths.count - 1 - tried;
-        int64_t distance = join(l->paths.items[cell.path], l->indices, records);
+        int64_t distance = join(l->paths.items[cell.path], s->indices, s->records);
         if (distance == HOLE) continue;
         cell.address += distance;
         return cell;
     }
-    int64_t *path = COPY(l->context, int64_t, l->indices, records);
+    int64_t *path = COPY(s->context, int64_t, s->indices, s->records);
     cell.path = l->paths.count;
-    PUSH(l->context, l->paths, path);
+    PUSH(s->context, l->paths, path);
     return cell;
 }
 
-Cell locate(Locator *l, int slot) {
-    if (slot % 2 && l->view->is_real) return (Cell){0};
-    if (!l->view->map) return (Cell){0, table_place(l->reader.table, 0, 0, slot).address, l->always};
-    if (!l->is_located[slot]) l->cells[slot] = locate_through_map(l, slot);
-    l->is_located[slot] = true;
-    return l->cells[slot];
+/* An access whose lanes are all masked off is still slow on an unmapped page, so it stays near the others. */
+static void fill_holes(int64_t *path, int64_t records) {
+    int64_t known = 0;
+    while (path[known] == HOLE) known++;
+    for (int64_t r = 0; r < records; r++) {
+        if (path[r] != HOLE) known = r;
+        path[r] = path[known];
+    }
+}
+
+Locator locator_create(Context *context, const Nest *nest, const Track *data, const Block *shape) {
+    const View *view = &data->view;
+    Locator l = {.reader = table_create(context, nest, data, 1, shape)};
+    int64_t records = table_records(l.reader.table), slots = 2 * view_length(view) * nest->lanes, *still = NEW(context, int64_t, records);
+    l.always = memset(NEW(context, bool, records), true, (size_t)records);
+    l.cells = NEW(context, Cell, slots);
+    PUSH(context, l.paths, still);
+    Survey survey = {context, &l, view, records, .indices = NEW(context, int64_t, records), .present = NEW(context, bool, records)};
+    for (int slot = 0; slot < slots; slot += view->is_real ? 2 : 1)
+        l.cells[slot] = view->map ? through_map(&survey, slot) : (Cell){0, table_place(l.reader.table, 0, 0, slot).address, l.always};
+    for (int p = 1; p < l.paths.count; p++) fill_holes(l.paths.items[p], records);
+    return l;
 }

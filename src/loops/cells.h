@@ -12,17 +12,10 @@ typedef struct {
 } Cell;
 
 typedef struct {
-    Context *context;
-    const View *view;
     Reader reader;
-    LIST(int64_t *) paths; /* an index for each record, or HOLE where none is needed */
-    LIST(const bool *) presences;
+    LIST(int64_t *) paths; /* an index for each record */
     const bool *always;
-    Cell *cells;
-    bool *is_located;
-    int64_t *indices;
-    bool *present;
+    Cell *cells; /* by slot */
 } Locator;
 
 Locator locator_create(Context *context, const Nest *nest, const Track *data, const Block *shape);
-Cell locate(Locator *locator, int slot);

@@ -84,7 +84,7 @@ static Parts parts_in(Builder *b, const Batch *batch, int v) {
 static bool matters(End *end, const Slots *slots) {
     for (int i = 0; i < end->side.builder->block.lanes; i++)
         for (int part = 0; part < 2 && slots->slot[i] != NONE; part++)
-            if (locate(&end->side.locator, slots->slot[i] ^ part).present) return true;
+            if (end->side.locator.cells[slots->slot[i] ^ part].present) return true;
     return false;
 }
 

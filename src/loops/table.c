@@ -178,8 +178,7 @@ static void write_factors(const Table *table, const Field *field, int64_t record
 
 static void write_field(const Table *table, const Field *field, int64_t record, char *to) {
     if (field->kind == FIELD_INDEX) {
-        int64_t index = field->indices[record];
-        *(int64_t *)(void *)to = index == HOLE ? 0 : index * table->real_bytes;
+        *(int64_t *)(void *)to = field->indices[record] * table->real_bytes;
     } else if (field->kind == FIELD_MASK) {
         for (int i = 0; i < table->lanes; i++)
             memset(to + i * table->real_bytes, field->present[i] && field->present[i][record] ? 0xFF : 0,

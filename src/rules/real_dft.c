@@ -1,4 +1,4 @@
-/* Three ways to the frequencies of a real signal, and back. real_kinds.c makes each kind of transform of them. */
+/* Four ways to the frequencies of a real signal, and back. real_kinds.c makes each kind of transform of them. */
 #include "rules/real_kinds.h"
 #include "rules/two_stages.h"
 
@@ -30,6 +30,26 @@ static const Term *with_real_radix(Terms *t, const Term *transform, const Settin
 
 const Rule real_cooley_tukey = {"real-cooley-tukey", SUBJECT_REAL_TRANSFORM, radices, with_real_radix};
 
+static void complex_radices(const Term *transform, const Setting *setting, Choices *choices) {
+    int64_t n = signal_length(transform);
+    if (!is_real_dft(transform) || setting->vec == 1 || setting->in_kernel) return;
+    unsigned twiddles = 4 * n * setting->target->real_bytes > setting->target->machine.cache[0].bytes ? TWIDDLES_COMPACT : 0;
+    /* A rest that is one kernel is better off as the radix. */
+ for (int64_t r = min64(MAX_RADIX, n / (MAX_RADIX + 1)); r > setting->vec; r--)
+        if (n % r == 0) offer(choices, r, twiddles);
+}
+
+/* The same with the real DFT as the long factor. Then the radix has many columns, and the odd one hardly counts. */
+static const Term *with_complex_radix(Terms *t, const Term *transform, const Setting *setting, Choice choice) {
+    int64_t n = signal_length(transform), m = n / choice.value;
+    bool synthesises = is_synthesis(transform);
+    const Term *core = two_stages(t, complex_dft(t, transform, choice.value), ATOM(t, synthesises ? TERM_IRDFT : TERM_RDFT, m),
+                                  synthesises ? -n : n, setting, choice.variant | (synthesises ? 0 : TRANSPOSE_LAST));
+    return around_core(t, transform, core, (Frequencies){m, m / 2 + 1});
+}
+
+const Rule real_columns = {"real-columns", SUBJECT_REAL_TRANSFORM, complex_radices, with_complex_radix};
+
 /* No radix then leaves a rest that fills the lanes as well as a complex transform can by itself. */
 static bool is_awkward(int64_t n, const Setting *setting) {
     return largest_prime_factor(n) > 13 || n < 8 * (int64_t)setting->vec;
@@ -54,10 +74,11 @@ static const Term *with_zero_imaginary_parts(Terms *t, const Term *transform, co
 const Rule real_by_complex = {"real-by-complex", SUBJECT_REAL_TRANSFORM, if_unrolled_or_awkward,
                               with_zero_imaginary_parts};
 
-static void if_even_and_awkward(const Term *transform, const Setting *setting, Choices *choices) {
+static void if_even(const Term *transform, const Setting *setting, Choices *choices) {
     int64_t n = signal_length(transform);
-    if (is_real_dft(transform) && n % 2 == 0 && n > 2 && !is_unrolled(setting) && is_awkward(n, setting))
-        offer(choices, 0, 0);
+    /* Crowded arrays want a small radix at each end, which leaves most lanes of a real one empty. */
+ bool may_win = is_awkward(n, setting) || setting->exhaustive || (setting->vec > 1 && setting->in_crowding + setting->out_crowding > 2);
+ if (is_real_dft(transform) && n % 2 == 0 && n > 2 && !is_unrolled(setting) && may_win) offer(choices, 0, 0);
 }
 
 /* Adds two halves, with the weights a·(1 ± i·w(order,k)). */
@@ -86,5 +107,5 @@ static const Term *with_samples_paired(Terms *t, const Term *transform, const Se
     return around_core(t, transform, core, (Frequencies){n, m + 1});
 }
 
-const Rule real_by_half_length = {"real-by-half-length", SUBJECT_REAL_TRANSFORM, if_even_and_awkward,
+const Rule real_by_half_length = {"real-by-half-length", SUBJECT_REAL_TRANSFORM, if_even,
                                   with_samples_paired};

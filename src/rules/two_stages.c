@@ -35,7 +35,7 @@ static const Term *buffer_of_rows(Terms *t, int64_t n, int64_t row, const Settin
 
 const Term *two_stages(Terms *t, const Term *radix, const Term *rest, int64_t order, const Setting *setting,
                        unsigned variant) {
-    int64_t r = variant & TRANSPOSE_LAST ? radix->columns : radix->rows, n = rest->rows, size = r * n;
+    int64_t r = variant & TRANSPOSE_LAST ? radix->columns : radix->rows, n = variant & TRANSPOSE_LAST ? rest->rows : rest->columns, size = r * n;
     const Term *none = identity(t, size), *before = none, *after = none, *far = none;
     if (variant & TWIDDLES_SPLIT) {
         int64_t low = split_point(n, copies_in_a_vector(radix, setting)), high = n / low;
