@@ -319,7 +319,9 @@ static void more_than_2_to_the_31_elements_are_reached(void **state) {
                                                .in_place = true,
                                                .effort = WHORL_MEASURE});
     whorl_execute(plan, reals, reals);
-    for (int64_t i = 0; i < 8 * batch; i++) assert_true(fabs(reals[i / 8 * distance + i % 8] / (double)(int)(i / 8 + 1) - 1) < dft_tolerance(sizeof(float), 8));
+    for (int64_t i = 0; i < 8 * batch; i++)
+        assert_true(fabs(reals[i / 8 * distance + i % 8] / (double)(int)(i / 8 + 1) - 1) <
+                    dft_tolerance(sizeof(float), 8));
     whorl_plan_destroy(plan);
     guarded_destroy(array);
 }

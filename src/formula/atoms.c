@@ -86,8 +86,9 @@ static const char *complaint(TermKind kind, const int64_t *p) {
     case TERM_MDCT:
     case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
     case TERM_LANES:
- if (p[2] != p[1] && (p[2] < p[1] || p[2] < 1 || p[0] % p[2])) return "a panel must be wider than the lanes, and divide the size";
- return is_power_of_two(p[1]) && p[1] <= MAX_LANES_IN_A_TAG ? NULL
+        if (p[2] != p[1] && (p[2] < p[1] || p[2] < 1 || p[0] % p[2]))
+            return "a panel must be wider than the lanes, and divide the size";
+        return is_power_of_two(p[1]) && p[1] <= MAX_LANES_IN_A_TAG ? NULL
                                                                    : "the width must be a power of two, up to 64";
     case TERM_BUFFER:
     case TERM_IN_PLACE:

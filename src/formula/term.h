@@ -190,6 +190,8 @@ static inline Repeated as_repeated(const Term *term) {
 }
 
 /* Whether each pass of a term next to these lanes sweeps a panel of several vectors before the next pass starts. */
-static inline bool has_panels(const Term *copies) { return copies->kind == TERM_LANES && copies->param[2] > copies->param[1]; }
+static inline bool has_panels(const Term *copies) {
+    return copies->kind == TERM_LANES && copies->param[2] > copies->param[1];
+}
 
 typedef LIST(const Term *) TermList;

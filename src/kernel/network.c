@@ -72,7 +72,8 @@ static void undo_level(Level level, int lanes, const Wanted *const pair[2], Want
     }
 }
 
-/* The level that leaves the least to do, if one does better than building each vector alone. Returns its granule, or 0. */
+/* The level that leaves the least to do, if one does better than building each vector alone. Returns its granule, or 0.
+ */
 static int undo_best_level(const Block *block, const Wanted *const pair[2], Wanted inputs[2], Recipe recipes[2]) {
     int lanes = block->lanes, per_16_bytes = 16 / block->real_bytes;
     const Level levels[] = {{per_16_bytes / 2, per_16_bytes}, {per_16_bytes, lanes}, {1, per_16_bytes}};
@@ -109,10 +110,13 @@ static int first_lane(const Wanted *wanted) {
 }
 
 /* The next vector with the most sources in common, among those that start at the same lane modulo period. */
-static int find_partner(const Wanted *wanted, const Sources *sources, const Recipe *recipes, int count, int i, int period) {
+static int find_partner(const Wanted *wanted, const Sources *sources, const Recipe *recipes, int count, int i,
+                        int period) {
     int best = NONE, most_shared = 1;
     for (int j = i + 1; j < count && j <= i + PARTNER_WINDOW && most_shared < sources[i].count; j++) {
-        if (sources[j].count <= 2 || recipes[j].first != NONE || (first_lane(&wanted[j]) - first_lane(&wanted[i])) % period) continue;
+        if (sources[j].count <= 2 || recipes[j].first != NONE ||
+            (first_lane(&wanted[j]) - first_lane(&wanted[i])) % period)
+            continue;
         int shared = 0;
         for (int k = 0; k < sources[j].count; k++) shared += position_of(&sources[i], sources[j].node[k]) != NONE;
         if (shared <= most_shared) continue;
@@ -122,20 +126,25 @@ static int find_partner(const Wanted *wanted, const Sources *sources, const Reci
     return best;
 }
 
-static void plan_vector(Builder *b, const Wanted *wanted, const Sources *sources, Recipe *recipes, int count, int i, WantedList *next) {
+static void plan_vector(Builder *b, const Wanted *wanted, const Sources *sources, Recipe *recipes, int count, int i,
+                        WantedList *next) {
     Wanted nothing = wanted_nothing(), inputs[2];
     Recipe pair[2] = {{.first = next->count}, {.first = next->count}};
     int partner = find_partner(wanted, sources, recipes, count, i, 1), per_16_bytes = 16 / b->block.real_bytes;
-    int granule = partner == NONE ? 0 : undo_best_level(&b->block, (const Wanted *[]){&wanted[i], &wanted[partner]}, inputs, pair);
-    /* Whole 16-byte lanes should meet their like, the furthest first, or the innermost shuffles would have to cross lanes too. */
+    int granule = partner == NONE
+                      ? 0
+                      : undo_best_level(&b->block, (const Wanted *[]){&wanted[i], &wanted[partner]}, inputs, pair);
+    /* Whole 16-byte lanes should meet their like, the furthest first, or the innermost shuffles would have to cross
+     * lanes too. */
     int alike = NONE;
- for (int period = b->block.lanes / 2; granule == per_16_bytes && period >= granule && alike == NONE; period /= 2)
- alike = find_partner(wanted, sources, recipes, count, i, period);
+    for (int period = b->block.lanes / 2; granule == per_16_bytes && period >= granule && alike == NONE; period /= 2)
+        alike = find_partner(wanted, sources, recipes, count, i, period);
     if (alike != NONE && alike != partner) {
         partner = alike;
         granule = undo_best_level(&b->block, (const Wanted *[]){&wanted[i], &wanted[partner]}, inputs, pair);
     }
-    if (granule) recipes[partner] = pair[1];
+    if (granule)
+        recipes[partner] = pair[1];
     else if (!undo_best_level(&b->block, (const Wanted *[]){&wanted[i], &nothing}, inputs, pair))
         halve(b->block.lanes, &wanted[i], &sources[i], inputs, &pair[0]);
     recipes[i] = pair[0];

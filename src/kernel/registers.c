@@ -21,7 +21,8 @@ void registers_enter(Registers *r, int instruction) {
     r->now = instruction;
     for (int k = 0; k < MAX_OPERANDS; k++) {
         int source = r->sources[instruction][k];
-        if (source != NONE && r->values[source].reg < r->register_count) r->values[source].next_use = r->use_after[instruction][k];
+        if (source != NONE && r->values[source].reg < r->register_count)
+            r->values[source].next_use = r->use_after[instruction][k];
     }
 }
 

@@ -13,7 +13,9 @@ typedef struct {
 } Scheduler;
 
 /* It can be read at any time, so holding it takes no register. */
-static bool is_fixed(const Op *op) { return op->opcode == OP_CONSTANT || (op->opcode == OP_LOAD && op->access.stream >= STREAM_TABLE); }
+static bool is_fixed(const Op *op) {
+    return op->opcode == OP_CONSTANT || (op->opcode == OP_LOAD && op->access.stream >= STREAM_TABLE);
+}
 
 static void append(Scheduler *s, int index) {
     Op op = s->from->ops.items[index];
@@ -21,12 +23,15 @@ static void append(Scheduler *s, int index) {
         int operand = op.operand[k];
         if (operand == NONE) continue;
         s->user_sum[operand] -= index;
-        if (--s->users[operand] == 1 && !is_fixed(&s->from->ops.items[operand])) s->freeing[s->freeing_count++] = (int)s->user_sum[operand];
+        if (--s->users[operand] == 1 && !is_fixed(&s->from->ops.items[operand]))
+            s->freeing[s->freeing_count++] = (int)s->user_sum[operand];
         op.operand[k] = s->new_index[operand];
     }
     const Op *user = &s->from->ops.items[s->some_user[index]];
-    bool in_transpose = s->users[index] == 2 && op.opcode == OP_SHUFFLE && user->opcode == OP_SHUFFLE && user->operand[1] != NONE;
-    if (in_transpose || (s->users[index] == 1 && op.opcode == OP_MUL)) s->freeing[s->freeing_count++] = s->some_user[index];
+    bool in_transpose =
+        s->users[index] == 2 && op.opcode == OP_SHUFFLE && user->opcode == OP_SHUFFLE && user->operand[1] != NONE;
+    if (in_transpose || (s->users[index] == 1 && op.opcode == OP_MUL))
+        s->freeing[s->freeing_count++] = s->some_user[index];
     s->new_index[index] = s->to.ops.count;
     s->to.ops.items[s->to.ops.count++] = op;
 }
@@ -35,7 +40,8 @@ static bool can_go_early(const Scheduler *s, int index) {
     const Op *op = &s->from->ops.items[index];
     bool is_ready = op->on_demand && op->opcode != OP_STORE && s->new_index[index] == NONE;
     for (int k = 0; k < MAX_OPERANDS; k++)
-        is_ready &= op->operand[k] == NONE || s->new_index[op->operand[k]] != NONE || is_fixed(&s->from->ops.items[op->operand[k]]);
+        is_ready &= op->operand[k] == NONE || s->new_index[op->operand[k]] != NONE ||
+                    is_fixed(&s->from->ops.items[op->operand[k]]);
     return is_ready;
 }
 
@@ -66,7 +72,7 @@ static void count_users(Scheduler *s, const bool *live) {
             int operand = s->from->ops.items[i].operand[k];
             if (operand == NONE) continue;
             s->users[operand]++;
- s->some_user[operand] = i;
+            s->some_user[operand] = i;
             s->user_sum[operand] += i;
         }
     }
@@ -117,14 +123,14 @@ Block block_schedule(Context *context, const Block *block) {
     ArenaMark mark = context->arena;
     s.new_index = NEW(context, int, count);
     s.stack = NEW(context, int, 3 * count + 1);
- s.users = NEW(context, int, count);
- s.some_user = NEW(context, int, count);
- s.user_sum = NEW(context, int64_t, count);
- s.freeing = NEW(context, int, MAX_OPERANDS + 1);
+    s.users = NEW(context, int, count);
+    s.some_user = NEW(context, int, count);
+    s.user_sum = NEW(context, int64_t, count);
+    s.freeing = NEW(context, int, MAX_OPERANDS + 1);
     for (int i = 0; i < count; i++) s.new_index[i] = NONE;
     const bool *live = live_ops(context, block);
     count_users(&s, live);
- int *first_store = NEW(context, int, count + 1), *next_store = NEW(context, int, count);
+    int *first_store = NEW(context, int, count + 1), *next_store = NEW(context, int, count);
     link_stores(context, block, first_store, next_store);
 
     bool input_at_risk = block->in_place;

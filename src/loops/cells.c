@@ -74,13 +74,16 @@ static void fill_holes(int64_t *path, int64_t records) {
 Locator locator_create(Context *context, const Nest *nest, const Track *data, const Block *shape) {
     const View *view = &data->view;
     Locator l = {.reader = table_create(context, nest, data, 1, shape)};
-    int64_t records = table_records(l.reader.table), slots = 2 * view_length(view) * nest->lanes, *still = NEW(context, int64_t, records);
+    int64_t records = table_records(l.reader.table), slots = 2 * view_length(view) * nest->lanes,
+            *still = NEW(context, int64_t, records);
     l.always = memset(NEW(context, bool, records), true, (size_t)records);
     l.cells = NEW(context, Cell, slots);
     PUSH(context, l.paths, still);
-    Survey survey = {context, &l, view, records, .indices = NEW(context, int64_t, records), .present = NEW(context, bool, records)};
+    Survey survey = {
+        context, &l, view, records, .indices = NEW(context, int64_t, records), .present = NEW(context, bool, records)};
     for (int slot = 0; slot < slots; slot += view->is_real ? 2 : 1)
-        l.cells[slot] = view->map ? through_map(&survey, slot) : (Cell){0, table_place(l.reader.table, 0, 0, slot).address, l.always};
+        l.cells[slot] = view->map ? through_map(&survey, slot)
+                                  : (Cell){0, table_place(l.reader.table, 0, 0, slot).address, l.always};
     for (int p = 1; p < l.paths.count; p++) fill_holes(l.paths.items[p], records);
     return l;
 }

@@ -106,10 +106,10 @@ static void lower_repetition(Lowering *l, Repetition repetition, const Site *sit
 
 void lower_repeated(Lowering *l, Repeated repeated, const Site *site) {
     if (has_panels(repeated.copies) && !repeated.in_front && site->nest.lanes == 1) {
- lower(l, in_panels(l->terms, l->target, repeated), site);
- return;
- }
- int width = site->nest.lanes == 1 && repeated.copies->lanes
+        lower(l, in_panels(l->terms, l->target, repeated), site);
+        return;
+    }
+    int width = site->nest.lanes == 1 && repeated.copies->lanes
                     ? (int)min64(repeated.copies->lanes, 2 * vector_elements(l->target))
                     : 1;
     lower_repetition(l, (Repetition){repeated.body, repeated.copies->rows, repeated.in_front, width}, site);

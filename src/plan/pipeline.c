@@ -15,12 +15,15 @@ static bool ends_contiguously(Layout layout) {
     return layout.axes[layout.count - 1].stride == (layout.imaginary ? 2 : 1) && layout.imaginary <= 1;
 }
 
-/* As if the array were one evenly strided vector, which its outermost axis spans; a half spectrum has one element more. */
+/* As if the array were one evenly strided vector, which its outermost axis spans; a half spectrum has one element more.
+ */
 static int crowding_in(const Target *target, Layout layout) {
     Axis outermost = {1, 0};
     for (int i = 0; i < layout.count; i++)
-        if (llabs(layout.axes[i].stride) > outermost.stride) outermost = (Axis){layout.axes[i].size, llabs(layout.axes[i].stride)};
-    return (int)max64(crowding_of(&target->machine, (outermost.size & ~INT64_C(1)) * outermost.stride * target->real_bytes), 1);
+        if (llabs(layout.axes[i].stride) > outermost.stride)
+            outermost = (Axis){layout.axes[i].size, llabs(layout.axes[i].stride)};
+    return (int)max64(
+        crowding_of(&target->machine, (outermost.size & ~INT64_C(1)) * outermost.stride * target->real_bytes), 1);
 }
 
 Request contiguous_request(Context *context, Target target, const Term *formula, bool in_place) {

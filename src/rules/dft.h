@@ -19,6 +19,11 @@ static inline const Term *negated_index(Terms *t, int64_t n) {
     return n > 1 ? DIRECT_SUM(t, identity(t, 1), reversal(t, n - 1)) : identity(t, 1);
 }
 
+/* The results of two terms on one input, one after the other. */
+static inline const Term *stacked(Terms *t, const Term *first, const Term *second) {
+    return PRODUCT(t, DIRECT_SUM(t, first, second), ATOM(t, TERM_CYCLE, 2 * first->columns, first->columns));
+}
+
 /* The tag between two passes. Its rows are one element further apart where they would crowd the cache. */
 const Term *buffer_between(Terms *t, int64_t size, int64_t row, const Setting *setting);
 

@@ -13,7 +13,9 @@ static void coprime_factors(const Term *dft, const Setting *setting, Choices *ch
 static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Choice factor) {
     int64_t m = factor.value, n = dft->rows / m;
     const Term *chinese_remainders = ATOM(t, TERM_MODULAR, m, n, n * inverse_modulo(n, m), m * inverse_modulo(m, n));
-    return PRODUCT(t, inverse(t, chinese_remainders), kron(t, resized(t, dft, m), identity(t, n)), buffer_between(t, m * n, n, setting), kron(t, identity(t, m), resized(t, dft, n)), ATOM(t, TERM_MODULAR, m, n, n, m));
+    return PRODUCT(t, inverse(t, chinese_remainders), kron(t, resized(t, dft, m), identity(t, n)),
+                   buffer_between(t, m * n, n, setting), kron(t, identity(t, m), resized(t, dft, n)),
+                   ATOM(t, TERM_MODULAR, m, n, n, m));
 }
 
 const Rule prime_factor = {"prime-factor", SUBJECT_DFT, coprime_factors, expand};

@@ -13,7 +13,11 @@ static void radices(const Term *transform, const Setting *setting, Choices *choi
     if (!is_real_dft(transform) || is_unrolled(setting)) return;
     for (int64_t r = min64(MAX_RADIX, n / 2); r >= 3; r--) {
         if (n % r) continue;
-        offer(choices, r, 0);
+        unsigned planar =
+            setting->vec > 1 && !setting->in_kernel ? TWIDDLES_COMPACT : 0; /* as planar tables always are */
+        offer(choices, r, planar);
+        if (setting->vec > 1 && r / 2 % setting->vec == 0 && n / r <= 4 * MAX_RADIX)
+            offer(choices, r, planar | LAST_APART);
         if (may_split_twiddles(r / 2, n / r, setting)) offer(choices, r, TWIDDLES_SPLIT);
     }
 }
@@ -33,9 +37,10 @@ const Rule real_cooley_tukey = {"real-cooley-tukey", SUBJECT_REAL_TRANSFORM, rad
 static void complex_radices(const Term *transform, const Setting *setting, Choices *choices) {
     int64_t n = signal_length(transform);
     if (!is_real_dft(transform) || setting->vec == 1 || setting->in_kernel) return;
-    unsigned twiddles = 4 * n * setting->target->real_bytes > setting->target->machine.cache[0].bytes ? TWIDDLES_COMPACT : 0;
+    unsigned twiddles =
+        4 * n * setting->target->real_bytes > setting->target->machine.cache[0].bytes ? TWIDDLES_COMPACT : 0;
     /* A rest that is one kernel is better off as the radix. */
- for (int64_t r = min64(MAX_RADIX, n / (MAX_RADIX + 1)); r > setting->vec; r--)
+    for (int64_t r = min64(MAX_RADIX, n / (MAX_RADIX + 1)); r > setting->vec; r--)
         if (n % r == 0) offer(choices, r, twiddles);
 }
 
@@ -43,8 +48,9 @@ static void complex_radices(const Term *transform, const Setting *setting, Choic
 static const Term *with_complex_radix(Terms *t, const Term *transform, const Setting *setting, Choice choice) {
     int64_t n = signal_length(transform), m = n / choice.value;
     bool synthesises = is_synthesis(transform);
-    const Term *core = two_stages(t, complex_dft(t, transform, choice.value), ATOM(t, synthesises ? TERM_IRDFT : TERM_RDFT, m),
-                                  synthesises ? -n : n, setting, choice.variant | (synthesises ? 0 : TRANSPOSE_LAST));
+    const Term *core =
+        two_stages(t, complex_dft(t, transform, choice.value), ATOM(t, synthesises ? TERM_IRDFT : TERM_RDFT, m),
+                   synthesises ? -n : n, setting, choice.variant | (synthesises ? 0 : TRANSPOSE_LAST));
     return around_core(t, transform, core, (Frequencies){m, m / 2 + 1});
 }
 
@@ -68,7 +74,8 @@ static const Term *with_zero_imaginary_parts(Terms *t, const Term *transform, co
     bool is_scattered = setting->vec > 1 && !setting->in_kernel && is_prime(n);
     const Term *between = is_scattered ? boundary(t, TERM_BUFFER, n) : identity(t, n);
     if (is_synthesis(transform)) return around_core(t, transform, PRODUCT(t, real, dft, between), (Frequencies){n, n});
-    return around_core(t, transform, PRODUCT(t, window(t, n / 2 + 1, n, 0), between, dft, real), (Frequencies){n, n / 2 + 1});
+    return around_core(t, transform, PRODUCT(t, window(t, n / 2 + 1, n, 0), between, dft, real),
+                       (Frequencies){n, n / 2 + 1});
 }
 
 const Rule real_by_complex = {"real-by-complex", SUBJECT_REAL_TRANSFORM, if_unrolled_or_awkward,
@@ -77,8 +84,9 @@ const Rule real_by_complex = {"real-by-complex", SUBJECT_REAL_TRANSFORM, if_unro
 static void if_even(const Term *transform, const Setting *setting, Choices *choices) {
     int64_t n = signal_length(transform);
     /* Crowded arrays want a small radix at each end, which leaves most lanes of a real one empty. */
- bool may_win = is_awkward(n, setting) || setting->exhaustive || (setting->vec > 1 && setting->in_crowding + setting->out_crowding > 2);
- if (is_real_dft(transform) && n % 2 == 0 && n > 2 && !is_unrolled(setting) && may_win) offer(choices, 0, 0);
+    bool may_win = is_awkward(n, setting) || setting->exhaustive ||
+                   (setting->vec > 1 && setting->in_crowding + setting->out_crowding > 2);
+    if (is_real_dft(transform) && n % 2 == 0 && n > 2 && !is_unrolled(setting) && may_win) offer(choices, 0, 0);
 }
 
 /* Adds two halves, with the weights a·(1 ± i·w(order,k)). */
@@ -107,5 +115,4 @@ static const Term *with_samples_paired(Terms *t, const Term *transform, const Se
     return around_core(t, transform, core, (Frequencies){n, m + 1});
 }
 
-const Rule real_by_half_length = {"real-by-half-length", SUBJECT_REAL_TRANSFORM, if_even,
-                                  with_samples_paired};
+const Rule real_by_half_length = {"real-by-half-length", SUBJECT_REAL_TRANSFORM, if_even, with_samples_paired};

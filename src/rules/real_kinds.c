@@ -21,10 +21,6 @@ int64_t signal_length(const Term *transform) {
     return is_extended ? logical_length(transform->kind, transform->param[0]) : transform->param[0];
 }
 
-const Term *stacked(Terms *t, const Term *first, const Term *second) {
-    return PRODUCT(t, DIRECT_SUM(t, first, second), ATOM(t, TERM_CYCLE, 2 * first->columns, first->columns));
-}
-
 static const Term *interleaved(Terms *t, const Term *first, const Term *second) {
     return PRODUCT(t, stride_permutation(t, 2 * first->rows, first->rows), stacked(t, first, second));
 }

@@ -24,5 +24,3 @@ const Term *evens_up_odds_down(Terms *t, int64_t n);
 const Term *negated_from(Terms *t, int64_t n, int64_t first);
 /* Conjugates the elements from the given index on. */
 const Term *conjugated_from(Terms *t, int64_t n, int64_t first);
-/* The results of two terms on one input, one after the other. */
-const Term *stacked(Terms *t, const Term *first, const Term *second);

@@ -1,8 +1,9 @@
 #include "rules/rule.h"
 
 extern const Rule butterfly, odd_direct, split_radix, prime_factor, cooley_tukey_dit, cooley_tukey_dif, rader,
-    rader_padded, bluestein, cooley_tukey_centred, real_cooley_tukey, real_columns, real_by_complex, real_by_half_length,
-    quarter_wave, lapped, pair_rows, vec_cooley_tukey, vec_inner_transform, vec_lanes, vec_narrower, row_column, make_kernel;
+    rader_padded, bluestein, cooley_tukey_centred, real_cooley_tukey, real_columns, real_by_complex,
+    real_by_half_length, quarter_wave, lapped, pair_rows, vec_cooley_tukey, vec_inner_transform, vec_lanes,
+    vec_narrower, row_column, make_kernel;
 
 /* Of two results that cost the same, the earlier rule's wins. */
 const Rule *const all_rules[] = {
@@ -19,12 +20,14 @@ const Rule *const all_rules[] = {
     &rader,
     &rader_padded,
     &bluestein,
-    &real_cooley_tukey, &real_columns,
+    &real_cooley_tukey,
+    &real_columns,
     &real_by_complex,
     &real_by_half_length,
     &quarter_wave,
     &lapped,
-    &vec_lanes, &pair_rows,
+    &vec_lanes,
+    &pair_rows,
     &vec_narrower,
     &row_column,
     NULL,

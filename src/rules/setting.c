@@ -13,9 +13,13 @@ int crowding_of(const Machine *machine, int64_t span_bytes) {
 int strip_crowding(const Term *columns, const Setting *setting) {
     enum { FEW_SETS = 4 };
     const Cache *cache = &setting->target->machine.cache[0];
-    int64_t way = cache->bytes / cache->ways, row = columns->child[1]->rows * reals_in_an_element(columns->child[0]) * setting->target->real_bytes;
+    int64_t way = cache->bytes / cache->ways,
+            row = columns->child[1]->rows * reals_in_an_element(columns->child[0]) * setting->target->real_bytes;
     int64_t sets = way / gcd(row, way), lines = min64(columns->child[0]->rows / sets, MOST_CROWDING);
-    return (setting->in_crowding || setting->out_crowding) && setting->lanes == 1 && sets <= FEW_SETS && lines > cache->ways ? (int)lines : 0;
+    return (setting->in_crowding || setting->out_crowding) && setting->lanes == 1 && sets <= FEW_SETS &&
+                   lines > cache->ways
+               ? (int)lines
+               : 0;
 }
 
 /* The nearest factor on one side that computes or is a buffer, or NULL. */
@@ -46,7 +50,8 @@ static int crowding_within(const Setting *setting, int crowding, int of_strip) {
 static void enter_kronecker(const Term *kron, bool is_left, Setting *setting) {
     const Term *sibling = kron->child[is_left];
     int of_strip = is_left ? strip_crowding(kron, setting) : 0;
-    if (sibling->kind == TERM_LANES && setting->lanes == 1) setting->lanes = (int)min64(sibling->lanes, 2 * vector_elements(setting->target));
+    if (sibling->kind == TERM_LANES && setting->lanes == 1)
+        setting->lanes = (int)min64(sibling->lanes, 2 * vector_elements(setting->target));
     /* Left of a ⊗, a term's elements are not neighbours in memory. */
     if (setting->lanes > 1 || is_left) {
         setting->vec = 1;

@@ -30,9 +30,11 @@ const Rule row_column = {"row-column", SUBJECT_ANY, if_two_factors, one_factor_a
 static void offer_panels(const Term *columns, const Setting *setting, Choices *choices) {
     enum { BEST_LINES = 16 };
     const Machine *machine = &setting->target->machine;
-    int64_t count = columns->child[1]->rows, line = machine->line_bytes / (reals_in_an_element(columns->child[0]) * setting->target->real_bytes);
+    int64_t count = columns->child[1]->rows,
+            line = machine->line_bytes / (reals_in_an_element(columns->child[0]) * setting->target->real_bytes);
     if (setting->in_kernel || !strip_crowding(columns, setting) || count % (BEST_LINES * line) != 0) return;
-    for (int64_t lines = BEST_LINES; lines >= (setting->exhaustive ? BEST_LINES / 4 : BEST_LINES); lines /= 2) offer(choices, 1, (unsigned)(lines * line));
+    for (int64_t lines = BEST_LINES; lines >= (setting->exhaustive ? BEST_LINES / 4 : BEST_LINES); lines /= 2)
+        offer(choices, 1, (unsigned)(lines * line));
 }
 
 /* The variant is the width of a panel, or 0 for strips. */
@@ -47,8 +49,9 @@ static void identity_sides(const Term *term, const Setting *setting, Choices *ch
 static const Term *bind_lanes(Terms *t, const Term *term, const Setting *setting, Choice side) {
     const Term *children[] = {term->child[0], term->child[1]};
     int width = copies_in_a_vector(term, setting);
- children[side.value] = ATOM(t, TERM_LANES, children[side.value]->rows, width, side.variant ? side.variant : (unsigned)width);
-return kron(t, children[0], children[1]);
+    children[side.value] =
+        ATOM(t, TERM_LANES, children[side.value]->rows, width, side.variant ? side.variant : (unsigned)width);
+    return kron(t, children[0], children[1]);
 }
 
 const Rule vec_lanes = {"vec-lanes", SUBJECT_ANY, identity_sides, bind_lanes};
@@ -67,11 +70,13 @@ const Rule vec_narrower = {"vec-narrower", SUBJECT_TRANSFORM, half_width, with_f
 
 static void if_short_rows(const Term *term, const Setting *setting, Choices *choices) {
     Repeated rows = as_repeated(term);
-    if (!rows.body || !rows.in_front || rows.copies->kind != TERM_IDENTITY || !is_transform(rows.body) || setting->in_kernel) return;
+    if (!rows.body || !rows.in_front || rows.copies->kind != TERM_IDENTITY || !is_transform(rows.body) ||
+        setting->in_kernel)
+        return;
     int64_t longest = (int64_t)copies_in_a_vector(rows.body, setting) * setting->target->machine.registers / 2;
     /* An odd row is a direct sum, whose slices of a real DFT's rows would be maps. */
- bool can_part = rows.copies->rows % 2 == 0 || rows.body->rows == rows.body->columns;
- if (setting->vec > 1 && rows.body->widest <= longest && can_part) offer(choices, 0, 0);
+    bool can_part = rows.copies->rows % 2 == 0 || rows.body->rows == rows.body->columns;
+    if (setting->vec > 1 && rows.body->widest <= longest && can_part) offer(choices, 0, 0);
 }
 
 /* I(2p) ⊗ A = I(p) ⊗ (I(2) ⊗ A), with the two in step, so that each fills the other's waits */

@@ -35,7 +35,8 @@ static const Term *buffer_of_rows(Terms *t, int64_t n, int64_t row, const Settin
 
 const Term *two_stages(Terms *t, const Term *radix, const Term *rest, int64_t order, const Setting *setting,
                        unsigned variant) {
-    int64_t r = variant & TRANSPOSE_LAST ? radix->columns : radix->rows, n = variant & TRANSPOSE_LAST ? rest->rows : rest->columns, size = r * n;
+    int64_t r = variant & TRANSPOSE_LAST ? radix->columns : radix->rows,
+            n = variant & TRANSPOSE_LAST ? rest->rows : rest->columns, size = r * n;
     const Term *none = identity(t, size), *before = none, *after = none, *far = none;
     if (variant & TWIDDLES_SPLIT) {
         int64_t low = split_point(n, copies_in_a_vector(radix, setting)), high = n / low;
@@ -45,9 +46,25 @@ const Term *two_stages(Terms *t, const Term *radix, const Term *rest, int64_t or
         const Term *twiddles = ATOM(t, TERM_TWIDDLE, size, variant & TWIDDLES_FAR ? r : n, order);
         *(variant & TWIDDLES_FAR ? &far : &before) = variant & TWIDDLES_COMPACT ? compact(t, twiddles) : twiddles;
     }
-    const Term *factors[] = {variant & SWEEP ? kron(t, rest, ATOM(t, TERM_LANES, r, setting->vec, r)) : across(t, rest, r, setting),
+    const Term *columns = across(t, rest, r, setting), *buffer = buffer_of_rows(t, size, r, setting, variant),
+               *parted = none;
+    const Term *joined = identity(t, variant & TRANSPOSE_LAST ? columns->columns : columns->rows);
+    if (variant & SWEEP) columns = kron(t, rest, ATOM(t, TERM_LANES, r, setting->vec, r));
+    if (variant & LAST_APART) {
+        const Term *rows = identity(t, n);
+        const Term *last_behind =
+            stacked(t, kron(t, rows, window(t, r - 1, r, 0)), kron(t, rows, window(t, 1, r, r - 1)));
+        *(variant & TRANSPOSE_LAST ? &joined : &parted) =
+            inverse(t, inverse(t, last_behind)); /* a form that scatters */
+        *(variant & TRANSPOSE_LAST ? &parted : &joined) = inverse(t, last_behind);
+        columns = DIRECT_SUM(t, across(t, rest, r - 1, setting), rest);
+        buffer = buffer_of_rows(t, size, size, setting, variant);
+    }
+    const Term *factors[] = {joined,
+                             columns,
                              far,
-                             buffer_of_rows(t, size, r, setting, variant),
+                             buffer,
+                             parted,
                              after,
                              stride_permutation(t, size, variant & TRANSPOSE_LAST ? r : n),
                              before,

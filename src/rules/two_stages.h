@@ -15,7 +15,8 @@ enum {
     TWIDDLES_COMPACT = 1 << 2,
     TWIDDLES_SPLIT = 1 << 3, /* two multiplications, from two small tables */
     THROUGH_OUTPUT = 1 << 4, /* the output serves as the buffer */
- SWEEP = 1 << 5, /* the rest works on all r columns as one panel, not on strips */
+    SWEEP = 1 << 5,          /* the rest works on all r columns as one panel, not on strips */
+    LAST_APART = 1 << 6,     /* the last column, one past whole vectors, fills the lanes by itself */
 };
 
 const Term *two_stages(Terms *t, const Term *radix, const Term *rest, int64_t order, const Setting *setting,

@@ -10,11 +10,11 @@
 
 /* In cycles. A store takes a multiplier's turn, so it costs far more than a load. */
 static const double LOAD = 0.06, STORE = 0.9, TRIP = 4, PASS = 24;
-static const double CROWDED_LOAD = 0.7, CROWDED_STORE = 2; /* more, for each overflow of a cache set */
-static const double CROWDED_STRIP = 1, NARROW_STRIP = 1.5; /* likewise for a whole strip; for one in a crowded array */
+static const double CROWDED_LOAD = 0.7, CROWDED_STORE = 2;  /* more, for each overflow of a cache set */
+static const double CROWDED_STRIP = 1, NARROW_STRIP = 1.5;  /* likewise for a whole strip; for one in a crowded array */
 static const double WAIT = 0.5, VECTORS_TO_HIDE_WAITS = 16; /* for each vector that a kernel with shuffles is short */
-static const double RAGGED_ACCESS = 0.2;                   /* more, where rows are not whole vectors */
-static const double INDEXED_VECTOR = 0.6, INDEXED_ELEMENT = 1;
+static const double RAGGED_ACCESS = 0.2;                    /* more, where rows are not whole vectors */
+static const double INDEXED_VECTOR = 0.6, PIECEWISE_VECTOR = 0.15, INDEXED_ELEMENT = 1;
 static const double SPILL = 0.5, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
 static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.6, 1.5, 5};
 
@@ -24,7 +24,8 @@ static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 2;
 /* Ratios. */
 static const double PIPES_BUSY = 0.87, PLANAR = 1.8, CACHE_USABLE = 0.75, BUFFER_TRAFFIC = 0.7;
 static const double DECODED_INSTRUCTIONS = 2000, SLOWDOWN_PER_INSTRUCTION = 2e-5; /* past what the core keeps decoded */
-enum { TEMPORARY_REGISTERS = 4 };
+/* Registers that a kernel needs beside its data. */
+static const double TEMPORARY_REGISTERS = 4, PLANAR_TEMPORARY_REGISTERS = 6;
 
 static double operations(const Setting *setting, double count) {
     return count / PIPES_BUSY / setting->target->machine.vector_pipes;
@@ -107,7 +108,7 @@ static Cost selection_cost(const Term *term, const Setting *setting) {
         cost = code(setting, vectors(term->rows, setting->vec) *
                                  (term_is(term, IS_PIECEWISE) ? setting->vec > 1 : setting->vec - 1));
     else if (term_is(term, IS_PIECEWISE))
-        cost.cycles = INDEXED_VECTOR * rows / setting->vec;
+        cost.cycles = PIECEWISE_VECTOR * rows / setting->vec;
     else
         cost = (Cost){.cycles = rows * (setting->vec > 1 ? INDEXED_ELEMENT : INDEXED_VECTOR), .table_bytes = 8 * rows};
     if (!setting->in_kernel) cost.instructions = 0;
@@ -151,14 +152,15 @@ static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
         cost = (Cost){cost.cycles * planar_factor(setting), cost.instructions * planar_factor(setting),
                       cost.table_bytes, 0};
     double live = vectors(most_reals(body), per_vector),
-           spills = fmax(0, live - (machine->registers - TEMPORARY_REGISTERS));
+           spills =
+               fmax(0, live - (machine->registers - (is_linear ? TEMPORARY_REGISTERS : PLANAR_TEMPORARY_REGISTERS)));
     spills *= SPILL + SPILL_GROWTH * spills / machine->registers;
     double load = LOAD + CROWDED_LOAD * overflow(machine, body->columns, setting->in_crowding);
     double store = STORE + CROWDED_STORE * overflow(machine, body->rows, setting->out_crowding);
     cost.cycles +=
         load * vectors(reals_in(body), per_vector) + store * vectors(reals_out(body), per_vector) + spills + TRIP;
     if (body->lanes > 1) cost.cycles += WAIT * fmax(0, VECTORS_TO_HIDE_WAITS - live);
- cost.instructions += 2 * live + 2 * spills;
+    cost.instructions += 2 * live + 2 * spills;
     return cost;
 }
 
@@ -183,7 +185,9 @@ static double line_cycles(const Machine *machine, double footprint) {
 static double column_cycles(const Term *columns, const Setting *setting, Cost *cost) {
     const Machine *machine = &setting->target->machine;
     const Term *copies = columns->child[1];
-    if (!has_panels(copies)) return CROWDED_STRIP * overflow(machine, MAX_KERNEL_LENGTH, strip_crowding(columns, setting)) + (setting->out_crowding > 1 ? NARROW_STRIP : 0);
+    if (!has_panels(copies))
+        return CROWDED_STRIP * overflow(machine, MAX_KERNEL_LENGTH, strip_crowding(columns, setting)) +
+               (setting->out_crowding > 1 ? NARROW_STRIP : 0);
     cost->buffer_bytes *= (double)copies->param[2] / copies->lanes;
     return 2 * line_cycles(machine, cost->buffer_bytes);
 }
@@ -195,8 +199,8 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
         int width = other->kind == TERM_LANES && setting->lanes == 1 ? other->lanes : 1;
         Cost cost = parts[side];
         bool has_passes = side == 0 && width > 1 && !setting->in_kernel && term->child[0]->kind != TERM_KERNEL;
- if (has_passes) cost.cycles += column_cycles(term, setting, &cost) * (double)term->child[0]->rows;
- cost.cycles *= vectors(other->rows, width);
+        if (has_passes) cost.cycles += column_cycles(term, setting, &cost) * (double)term->child[0]->rows;
+        cost.cycles *= vectors(other->rows, width);
         if (setting->in_kernel) cost.instructions *= vectors(other->rows, width);
         if (side == 1 && width > 1) cost.cycles += transposing_cycles(term->child[1], other->rows, width, setting);
         if (side == 0 && other->rows % width && !setting->in_kernel)

@@ -229,7 +229,9 @@ static void pin_constants(Writer *w, int count) {
     while (w->registers.register_count > most_live + SPARE_REGISTERS_KEPT) {
         int best = NONE;
         for (int i = 0; i < count; i++)
-            if (w->instructions[i].shape == SHAPE_CONSTANT && !is_in_register(w, i) && (best == NONE || uses[i] > uses[best])) best = i;
+            if (w->instructions[i].shape == SHAPE_CONSTANT && !is_in_register(w, i) &&
+                (best == NONE || uses[i] > uses[best]))
+                best = i;
         if (best == NONE) return;
         copy_to(w, w->registers.register_count - 1, best);
         registers_pin(&w->registers, best);
@@ -255,13 +257,16 @@ size_t x86_emit_block(Emitter *emitter, const Block *block, const Pointer *strea
                 .registers =
                     registers_create(context, (const int(*)[MAX_OPERANDS])sources, count, emitter->evex ? 32 : 16)};
     if (in_loop) pin_constants(&w, count);
- size_t top = emitter->code.length;
- for (int i = 0; i < count; i++) { Shape shape = w.instructions[i].shape;
+    size_t top = emitter->code.length;
+    for (int i = 0; i < count; i++) {
+        Shape shape = w.instructions[i].shape;
         holding(&w, i)->keeping = shape == SHAPE_CONSTANT   ? KEPT_AS_CONSTANT
                                   : shape == SHAPE_RESIDENT ? KEPT_IN_MEMORY
                                                             : KEPT_IN_REGISTER;
         registers_enter(&w.registers, i);
         int reg = write_instruction(&w, &w.instructions[i]);
         registers_retire(&w.registers);
-        if (reg != NONE) registers_assign(&w.registers, i, reg); }
- return top; }
+        if (reg != NONE) registers_assign(&w.registers, i, reg);
+    }
+    return top;
+}
