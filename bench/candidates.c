@@ -28,7 +28,8 @@ static void list_candidate(Context *context, const Search *search, double cycles
         const Goal *goal = search->derivation.items[i];
         const Option *option = &goal->options[goal->chosen];
         if (!goal->setting.in_kernel || goal->setting.vec > 1)
-            printf(" %lld:%s(%lld,%u)", (long long)goal->term->rows, option->rule->name, (long long)option->choice.value, option->choice.variant);
+            printf(" %lld:%s(%lld,%u)", (long long)goal->term->rows, option->rule->name,
+                   (long long)option->choice.value, option->choice.variant);
     }
     puts("");
 }
@@ -38,12 +39,14 @@ static void compare(Context *context, void *argument) {
     Terms terms = {.context = context};
     Request request = contiguous_request(context, (Target){machine_current(context), job->real_bytes},
                                          formula_parse(&terms, job->formula), false);
-    request.arrays.in_place = getenv("IP"); if (getenv("IP")) request.arrays.input_is_expendable=1; request.effort = job->lists ? WHORL_PATIENT : WHORL_ESTIMATE;
+    request.arrays.in_place = getenv("IP");
+    if (getenv("IP")) request.arrays.input_is_expendable = 1;
+    request.effort = job->lists ? WHORL_PATIENT : WHORL_ESTIMATE;
     Search *search = search_create(&terms, request.formula, pipeline_setting(&request), job->count);
     int64_t bytes = request.formula->widest * element_bytes(&request.target) + 4096;
     char *in = (char *)arena_allocate_pages(context, bytes) + job->offset,
          *out = (char *)arena_allocate_pages(context, bytes) + 2048 + job->offset;
-if (getenv("IP")) out=in;
+    if (getenv("IP")) out = in;
     double first = 0, best = INFINITY;
     for (int option = 0; option < search->root->option_count; option++) {
         search->root->chosen = option;

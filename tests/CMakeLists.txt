@@ -27,11 +27,19 @@ function(add_lengths_test name isa label)
   add_test(NAME ${name} COMMAND test_lengths ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT WHORL_ISA=${isa} LABELS ${label})
 endfunction()
-add_lengths_test(lengths_avx512 avx512 sweep 1 5000)
-add_lengths_test(lengths_avx2 avx2 sweep 1 5000)
-add_lengths_test(lengths_interpreter interpreter sample 1 5000 37)
-add_lengths_test(lengths_sampled avx512 sample 2 70000 2311)
-add_lengths_test(length_3600032 avx512 sweep 3600032 3600032)
+add_lengths_test(lengths_avx512 avx512 sweep 1 5000 1 30)
+add_lengths_test(lengths_avx2 avx2 sweep 1 5000 1 30)
+add_lengths_test(short_lengths_avx512 avx512 sample 1 200 1 1)
+add_lengths_test(short_lengths_avx2 avx2 sample 1 200 1 1)
+add_lengths_test(lengths_interpreter interpreter sample 1 5000 67 3)
+add_lengths_test(long_lengths avx512 sample 2 70000 4621 3)
+add_lengths_test(length_3600032 avx512 sweep 3600032 3600032 1 1000)
+
+foreach(name spectrogram image_dct poisson)
+  add_executable(example_${name} ${PROJECT_SOURCE_DIR}/examples/${name}.c)
+  target_link_libraries(example_${name} PRIVATE whorl m)
+  add_test(NAME example_${name} COMMAND example_${name})
+endforeach()
 
 add_test(NAME tool COMMAND ${WHORL_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_tool.py)
 set_tests_properties(tool PROPERTIES ENVIRONMENT WHORL=$<TARGET_FILE:whorl_tool>)
@@ -39,5 +47,8 @@ set_tests_properties(tool PROPERTIES ENVIRONMENT WHORL=$<TARGET_FILE:whorl_tool>
 # Too long for CI.
 add_custom_target(sweep
   COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=200000 $<TARGET_FILE:test_pipeline>
-  COMMAND test_lengths 5001 200000 13
-  DEPENDS test_pipeline USES_TERMINAL)
+  COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=100000 $<TARGET_FILE:test_problems>
+  COMMAND test_lengths 1 5000 1 1
+  COMMAND ${CMAKE_COMMAND} -E env WHORL_ISA=avx2 $<TARGET_FILE:test_lengths> 1 5000 1 1
+  COMMAND test_lengths 5001 200000 193 5
+  DEPENDS test_pipeline test_problems USES_TERMINAL)

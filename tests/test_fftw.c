@@ -2,38 +2,110 @@
 #include "support.h"
 
 #include <fftw3.h>
-#include <stdlib.h>
-#include <string.h>
+#include <math.h>
+
+enum { SPAN = 8000 };
+
+/* One set of arrays in each precision. */
+typedef struct {
+    double *in, *out;
+    long double *exact_in, *exact_out;
+} Twins;
+
+static Twins new_twins(Context *context, bool in_place) {
+    Twins a = {.in = NEW(context, double, SPAN), .exact_in = NEW(context, long double, SPAN)};
+    a.out = in_place ? a.in : NEW(context, double, SPAN);
+    a.exact_out = in_place ? a.exact_in : NEW(context, long double, SPAN);
+    for (int i = 0; i < SPAN; i++) a.exact_in[i] = a.in[i] = random_real();
+    return a;
+}
+
+static void run_and_compare(Twins a, fftw_plan plan, fftwl_plan oracle, int reals) {
+    assert_non_null(plan);
+    assert_non_null(oracle);
+    fftw_execute(plan);
+    fftwl_execute(oracle);
+    for (int i = 0; i < reals; i++) assert_true(fabsl(a.out[i] - a.exact_out[i]) < 1e-12L);
+    fftw_destroy_plan(plan);
+    fftwl_destroy_plan(oracle);
+}
+
+/* Calls one planner in both precisions. The arguments may use in and out. */
+#define COMPARE(a, reals, planner, ...)                                                                                \
+    do {                                                                                                               \
+        void *in = (a).in, *out = (a).out;                                                                             \
+        fftw_plan plan = fftw_##planner(__VA_ARGS__);                                                                  \
+        in = (a).exact_in;                                                                                             \
+        out = (a).exact_out;                                                                                           \
+        run_and_compare(a, plan, fftwl_##planner(__VA_ARGS__), reals);                                                 \
+    } while (0)
 
 TERMS_TEST(the_advanced_interface_agrees_with_fftw) {
-    enum { SPAN = 4000 };
-    for (int round = 0; round < 200; round++) {
-        int rank = (int)random_below(3), n[] = {1 + (int)random_below(12), 1 + (int)random_below(12)},
+    for (int round = 0; round < 400; round++) {
+        int rank = (int)random_below(3), n[] = {2 + (int)random_below(11), 2 + (int)random_below(11)},
             embed[] = {n[0], n[1] + 2};
         int howmany = (int)random_below(6), columns = (int)random_below(2),
             sign = random_below(2) ? FFTW_FORWARD : FFTW_BACKWARD;
         int stride = columns ? 7 : 2, distance = columns ? 1 : 400;
-        bool in_place = random_below(2);
-        Complex *x = random_vector(t->context, SPAN), *exact = in_place ? x : NEW(t->context, Complex, SPAN);
-        fftw_complex *in = fftw_alloc_complex(SPAN),
-                     *out = in_place ? in : memset(fftw_alloc_complex(SPAN), 0, SPAN * sizeof *in);
-        for (int i = 0; i < SPAN; i++) write_element(in, sizeof(double), i, x[i]);
-        fftw_plan plan = fftw_plan_many_dft(rank, n, howmany, in, embed, stride, distance, out, embed, stride, distance,
-                                            sign, FFTW_ESTIMATE);
-        fftwl_plan oracle = fftwl_plan_many_dft(rank, n, howmany, (fftwl_complex *)x, embed, stride, distance,
-                                                (fftwl_complex *)exact, embed, stride, distance, sign, FFTW_ESTIMATE);
-        assert_non_null(plan);
-        fftw_execute(plan);
-        fftwl_execute(oracle);
-        Complex *y = NEW(t->context, Complex, SPAN);
-        for (int i = 0; i < SPAN; i++) y[i] = read_element(out, sizeof(double), i);
-        assert_true(relative_error(y, exact, SPAN) < dft_tolerance(sizeof(double), SPAN));
-        fftw_destroy_plan(plan);
-        fftwl_destroy_plan(oracle);
-        fftw_free(in);
-        if (!in_place) free(out);
+        fftw_r2r_kind kinds[] = {(fftw_r2r_kind)random_below(11), (fftw_r2r_kind)random_below(11)};
+        Twins a = new_twins(t->context, round % 4 < 2 && random_below(2));
+#define MANY rank, n, howmany, in, embed, stride, distance, out, embed, stride, distance
+        if (round % 4 == 0) COMPARE(a, SPAN, plan_many_dft, MANY, sign, FFTW_ESTIMATE);
+        if (round % 4 == 1) COMPARE(a, SPAN, plan_many_r2r, MANY, kinds, FFTW_ESTIMATE);
+        if (round % 4 == 2) COMPARE(a, SPAN, plan_many_dft_r2c, MANY, FFTW_ESTIMATE);
+        if (round % 4 == 3) COMPARE(a, SPAN, plan_many_dft_c2r, MANY, FFTW_ESTIMATE);
     }
     fftwl_cleanup();
+}
+
+TERMS_TEST(the_basic_and_guru_interfaces_agree_with_fftw) {
+    for (int in_place = 0; in_place < 2; in_place++) {
+        Twins a = new_twins(t->context, in_place);
+        COMPARE(a, SPAN, plan_dft_r2c_3d, 3, 4, 10, in, out, FFTW_ESTIMATE);
+        a = new_twins(t->context, in_place);
+        COMPARE(a, 9, plan_dft_c2r_1d, 9, in, out, FFTW_ESTIMATE);
+        a = new_twins(t->context, in_place);
+        COMPARE(a, SPAN, plan_r2r_2d, 6, 7, in, out, FFTW_REDFT10, FFTW_RODFT01, FFTW_ESTIMATE);
+        a = new_twins(t->context, in_place);
+        const fftw_iodim transposed[] = {{30, 17, 1}, {17, 1, 30}};
+        COMPARE(a, SPAN, plan_guru_r2r, 0, NULL, 2, transposed, in, out, NULL, FFTW_ESTIMATE);
+        a = new_twins(t->context, in_place);
+        const fftw_iodim64 axis = {48, 3, 3}, batch = {3, 1, 1};
+        COMPARE(a, SPAN, plan_guru64_dft, 1, &axis, 1, &batch, in, out, FFTW_BACKWARD, FFTW_ESTIMATE);
+    }
+    Twins a = new_twins(t->context, false);
+    COMPARE(a, 2 * (51 * 26 + 100), plan_many_dft_r2c, 1, (int[]){20}, 150, in, NULL, 1, 51, out, NULL, 1, 26,
+            FFTW_ESTIMATE);
+    a = new_twins(t->context, false);
+    COMPARE(a, SPAN, plan_many_dft, 1, (int[]){6}, 4, in, NULL, 0, 0, out, NULL, 1, 6, FFTW_FORWARD, FFTW_ESTIMATE);
+    fftwl_cleanup();
+}
+
+static void split_arrays_come_in_either_order(void **state) {
+    double x[2][4] = {{0, 1}}, y[3][4] = {{0}};
+    fftw_plan plan =
+        fftw_plan_guru_split_dft(1, &(fftw_iodim){4, 1, 1}, 0, NULL, x[0], x[1], y[0], y[1], FFTW_ESTIMATE);
+    fftw_execute(plan);
+    assert_true(y[0][2] == -1 && y[1][1] == -1);
+    fftw_execute_split_dft(plan, x[1], x[0], y[2], y[0]);
+    assert_true(y[0][2] == -1 && y[2][1] == 1);
+    fftw_destroy_plan(plan);
+}
+
+static void arrays_that_lie_otherwise_than_planned_still_get_their_result(void **state) {
+    fftw_complex in[2] = {{3}, {1}}, out[2] = {{0}};
+    fftw_plan plan = fftw_plan_dft_1d(2, NULL, NULL, FFTW_FORWARD, FFTW_ESTIMATE);
+    fftw_execute_dft(plan, in, out);
+    assert_true(out[0][0] == 4 && out[1][0] == 2 && in[0][0] == 3);
+    fftw_destroy_plan(plan);
+}
+
+TERMS_TEST(c2r_preserves_its_input_if_asked) {
+    Twins a = new_twins(t->context, false);
+    fftw_plan plan = fftw_plan_dft_c2r_3d(8, 9, 10, (fftw_complex *)a.in, a.out, FFTW_ESTIMATE | FFTW_PRESERVE_INPUT);
+    fftw_execute(plan);
+    for (int i = 0; i < SPAN; i++) assert_true(a.in[i] == a.exact_in[i]);
+    fftw_destroy_plan(plan);
 }
 
 static void planning_leaves_the_arrays_alone_and_plans_run_on_others(void **state) {
@@ -61,6 +133,10 @@ int main(void) {
         cmocka_unit_test(the_advanced_interface_agrees_with_fftw),
         cmocka_unit_test(planning_leaves_the_arrays_alone_and_plans_run_on_others),
         cmocka_unit_test(impossible_plans_are_null),
+        cmocka_unit_test(the_basic_and_guru_interfaces_agree_with_fftw),
+        cmocka_unit_test(split_arrays_come_in_either_order),
+        cmocka_unit_test(arrays_that_lie_otherwise_than_planned_still_get_their_result),
+        cmocka_unit_test(c2r_preserves_its_input_if_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

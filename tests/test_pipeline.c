@@ -74,6 +74,11 @@ static const Term *random_leaf(Terms *t, int64_t n) {
     return random_transform(t, n);
 }
 
+static const Term *random_lanes(Terms *t, int64_t n) {
+    int64_t width = INT64_C(1) << random_below(5);
+    return ATOM(t, TERM_LANES, n, width, max64(width, random_below(2) ? random_divisor(n) : 1));
+}
+
 static const Term *random_kron(Terms *t, int64_t n, int depth) {
     int64_t sizes[2] = {random_divisor(n)};
     sizes[1] = n / sizes[0];
@@ -83,8 +88,7 @@ static const Term *random_kron(Terms *t, int64_t n, int depth) {
         if (side != repeated)
             sides[side] = random_term(t, sizes[side], depth - 1);
         else
-            sides[side] =
-                random_below(2) ? identity(t, sizes[side]) : lanes(t, sizes[side], INT64_C(2) << random_below(4));
+            sides[side] = random_below(2) ? identity(t, sizes[side]) : random_lanes(t, sizes[side]);
     }
     return kron(t, sides[0], sides[1]);
 }

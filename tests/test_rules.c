@@ -39,7 +39,9 @@ static void check_in_all_settings(Terms *t, const Term *term, Map *checked, int 
                                          .in_kernel = in_kernel,
                                          .is_real = in_kernel && target,
                                          .output_is_spare = true,
-                                         .exhaustive = true},
+                                         .exhaustive = true,
+                                         .in_crowding = 1,
+                                         .out_crowding = 1},
                               checked, uses);
 }
 
@@ -49,6 +51,11 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
                                          "DFT(48)",
                                          "IDFT(64)",
                                          "DFT(134)",
+                                         "RDFT(198)",
+                                         "IRDFT(195)",
+                                         "DCT2(195)",
+                                         "DFT(4) x I(64)",
+                                         "I(5) x DCT2(4)",
                                          "DFT(3,4)",
                                          "I(6) x DFT(3)",
                                          "matrix([1,2,3],[4,5i,6]) x I(5)",
@@ -99,11 +106,13 @@ static void check_subject(Terms *t) {
 
 static void every_candidate_of_the_search_is_right(void **state) {
     static const char *const subjects[] = {
-        "DFT(12)",    "IDFT(23)",   "DFT(64)",    "DFT(97)",           "IDFT(134)",   "DFT(360)",   "DFT(839)",
-        "IDFT(1001)", "DFT(2187)",  "DFT(3146)",  "IDFT(4096)",        "DFT(4757)",   "DFT(15,22)", "RDFT(64)",
-        "IRDFT(400)", "RDFT(945)",  "IRDFT(134)", "R2HC(58)",          "HC2R(90)",    "DHT(512)",   "DCT1(129)",
-        "DCT2(46)",   "DCT3(1000)", "DCT4(99)",   "DST1(63)",          "DST2(384)",   "DST3(67)",   "DST4(200)",
-        "MDCT(480)",  "IMDCT(256)", "DCT2(8,8)",  "DCT3(100) x I(21)", "RDFT(12,90)", "IRDFT(9,70)"};
+        "DFT(12)",       "IDFT(23)",          "DFT(64)",     "DFT(97)",     "IDFT(134)",        "DFT(360)",
+        "DFT(839)",      "IDFT(1001)",        "DFT(2187)",   "DFT(3146)",   "IDFT(4096)",       "DFT(4757)",
+        "DFT(15,22)",    "RDFT(64)",          "IRDFT(400)",  "RDFT(945)",   "IRDFT(134)",       "R2HC(58)",
+        "HC2R(90)",      "DHT(512)",          "DCT1(129)",   "DCT2(46)",    "DCT3(1000)",       "DCT4(99)",
+        "DST1(63)",      "DST2(384)",         "DST3(67)",    "DST4(200)",   "MDCT(480)",        "IMDCT(256)",
+        "DCT2(8,8)",     "DCT3(100) x I(21)", "RDFT(12,90)", "IRDFT(9,70)", "DFT(70) x I(128)", "DCT2(96) x I(256)",
+        "I(7) x DFT(32)"};
     for (int i = 0; i < LENGTH(subjects); i++) {
         subject = subjects[i];
         with_terms(check_subject);

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,6 +60,20 @@ static void threads_share_one_plan(void **state) {
 static void *plan_awkward_lengths(void *unused) {
     static const int64_t lengths[] = {960, 4757, 10007, 65537, 9413 * 11, 1 << 20};
     for (int i = 0; i < LENGTH(lengths); i++) plan_and_check(lengths[i], i % 2 ? WHORL_MEASURE : WHORL_ESTIMATE);
+    char nested[2000];
+    int used = 0;
+    for (int i = 0; i < 150; i++) used += sprintf(nested + used, "dsum(I(1),");
+    used += sprintf(nested + used, "DFT(97)");
+    memcpy((char *)memset(nested + used, ')', 150) + 150, "", 1);
+    const whorl_problem deep[] = {
+        {.formula = nested},
+        {.n = {2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3}},
+        {.kinds = {WHORL_DST1, WHORL_DFT, WHORL_IRDFT}, .n = {262, 263, 2 * 263}, .batch = {2}, .norm = WHORL_ORTHO}};
+    for (int i = 0; i < LENGTH(deep); i++) {
+        whorl_plan *plan = NULL;
+        failures += whorl_plan_create(&plan, &deep[i], NULL) != WHORL_OK;
+        whorl_plan_destroy(plan);
+    }
     return NULL;
 }
 

@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import scipy.fft
 
 RANDOM = np.random.default_rng(1)
 COOLEY_TUKEY = "(DFT(4) x I(8)) * T(32,8) * (I(4) x DFT(8)) * L(32,4)"
@@ -72,6 +73,43 @@ def test_a_formula_takes_the_last_axes():
     assert "takes 7 values" in whorl("run", "DFT(7)", "in.npy", "out.npy", status=2)
 
 
+@pytest.mark.parametrize("norm", ["none", "ortho"])
+@pytest.mark.parametrize("kind", [f"{family}{number}" for family in ("DCT", "DST") for number in (1, 2, 3, 4)])
+def test_cosine_and_sine_transforms_are_scipys(kind, norm):
+    transform = scipy.fft.dctn if kind.startswith("DCT") else scipy.fft.dstn
+    for shape in [(2, 4), (46, 58)] + [(1, 1)] * (kind != "DCT1"):
+        array = sample(*shape).real
+        exact = transform(array, int(kind[-1]), norm=None if norm == "none" else norm)
+        if norm == "ortho" and kind in ("DST2", "DST3"):  # SciPy 1.10 scales the wrong end, against its own manual
+            signs = np.outer(*((-1.0) ** np.arange(n) for n in shape))
+            forward = np.flip(scipy.fft.dctn(signs * array, 2, norm=norm))
+            exact = forward if kind == "DST2" else signs * scipy.fft.dctn(np.flip(array), 3, norm=norm)
+        assert_close(run(kind, array, "--axes", "0,1", "--norm", norm), exact)
+
+
+def test_bare_names_take_axes_lengths_and_shifts():
+    array = sample(5, 6, 9)
+    assert_close(run("RDFT", array.real, "--axes", "2,0"), np.fft.rfftn(array.real, axes=(2, 0)))
+    assert_close(run("IRDFT", array, "--n", "6,17", "--norm", "divide"), np.fft.irfft2(array, (6, 17)))
+    assert_close(run("DST2,DFT", array, "--scale", "-2"), -2 * np.fft.fft(scipy.fft.dst(array, axis=1)))
+    assert_close(run("DFT", array, "--n", "16", "--keep", "3", "--axes", "-2"), np.fft.fft(array, 16, 1)[:, :3])
+    centred = np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(array, (1, 2))), (1, 2))
+    assert_close(run("DFT", array, "--axes", "1,2", "--shift", "both"), centred)
+    assert run("MDCT", np.ones((2, 16), "f4")).shape == (2, 8)
+    assert "repeated" in whorl("run", "DFT", "in.npy", "out.npy", "--axes", "0,0", status=2)
+    long = sample(16384)
+    assert_close(run("DFT", long, "--unordered", "order.npy"), np.fft.fft(long)[np.load("order.npy")])
+    assert "complex" in whorl("run", "RDFT", "in.npy", "out.npy", status=2)
+    assert "complex" in whorl("run", "DCT2(16384)", "in.npy", "out.npy", status=2)
+
+
+def test_real_formulas_keep_their_axes():
+    array = sample(5, 4, 8).real
+    assert_close(run("RDFT(4,8)", array), np.fft.rfft2(array))
+    assert_close(run("IRDFT(4,8)", np.fft.rfft2(array)), 32 * array)
+    assert_close(run("L(32,8)", array.reshape(5, 32)), array.transpose(0, 2, 1).reshape(5, 32))
+
+
 def test_default_plans_give_the_same_bits_in_every_process():
     array = sample(10007)
     assert run("DFT", array).tobytes() == run("DFT", array).tobytes()
@@ -106,7 +144,7 @@ def test_output_follows_a_link_and_keeps_its_mode():
     assert os.path.islink("out.npy") and os.stat("target.npy").st_mode & 0o777 == 0o640
 
 
-@pytest.mark.parametrize("formula", ["DFT(64)", "DFT(1009)", "IDFT(5003)"])
+@pytest.mark.parametrize("formula", ["DFT(64)", "DFT(1009)", "IDFT(5003)", "RDFT(30,1000)", "DST3(600)", "MDCT(512)"])
 def test_an_explained_formula_is_the_whole_plan(formula, tmp_path):
     (tmp_path / "plan.txt").write_text(whorl("explain", formula, "--stage", "formula"))
     assert whorl("explain", "-f", "plan.txt", "--stage", "rules") == "no rule applied\n"
@@ -126,6 +164,9 @@ def test_verify_tells_matrices_apart():
     whorl("verify", "DFT(32)", "--equals", "DFT(16)", status=1)
     whorl("verify", "DFT(9000)", "--equals", "DFT(9000) * dsum(I(8999), diag(1.00000001))", status=1)
     assert "roundings" in whorl("verify", "DFT(9000)", "--in-place")
+    whorl("verify", "trunc(1,7) * J(7) * DFT(7) * cycle(7,1)")
+    whorl("verify", "DFT(4096) x I(64)")
+    whorl("verify", "DCT2(8)", "--equals", "DCT3(8)", status=1)
 
 
 def test_bench_and_machine_report():

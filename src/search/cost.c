@@ -6,26 +6,26 @@
 #include <math.h>
 
 /* The weights were fitted on a Zen 5 core, on both instruction sets, to make the plans that the model picks for a few
- * hundred random lengths as fast as can be. bench/candidates shows what is left. */
+ * hundred random problems as fast as can be. bench/candidates shows what is left. */
 
 /* In cycles. A store takes a multiplier's turn, so it costs far more than a load. */
-static const double LOAD = 0.06, STORE = 0.9, TRIP = 4, PASS = 24;
-static const double CROWDED_LOAD = 0.7, CROWDED_STORE = 2;  /* more, for each overflow of a cache set */
-static const double CROWDED_STRIP = 1, NARROW_STRIP = 1.5;  /* likewise for a whole strip; for one in a crowded array */
+static const double LOAD = 0.03, STORE = 0.9, TRIP = 4, PASS = 12;
+static const double CROWDED_LOAD = 0.6, CROWDED_STORE = 1.7; /* more, for each overflow of a cache set */
+static const double CROWDED_STRIP = 1, NARROW_STRIP = 1.1;  /* likewise for a whole strip; for one in a crowded array */
 static const double WAIT = 0.5, VECTORS_TO_HIDE_WAITS = 16; /* for each vector that a kernel with shuffles is short */
-static const double RAGGED_ACCESS = 0.2;                    /* more, where rows are not whole vectors */
-static const double INDEXED_VECTOR = 0.6, PIECEWISE_VECTOR = 0.15, INDEXED_ELEMENT = 1;
-static const double SPILL = 0.5, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
-static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.6, 1.5, 5};
+static const double RAGGED_ACCESS = 0.1;                    /* more, where rows are not whole vectors */
+static const double INDEXED_VECTOR = 0.3, PIECEWISE_VECTOR = 0.1, INDEXED_ELEMENT = 1;
+static const double SPILL = 0.2, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
+static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.45, 3, 5};
 
 /* In vector operations. */
-static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 2;
+static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7;
 
 /* Ratios. */
 static const double PIPES_BUSY = 0.87, PLANAR = 1.8, CACHE_USABLE = 0.75, BUFFER_TRAFFIC = 0.7;
 static const double DECODED_INSTRUCTIONS = 2000, SLOWDOWN_PER_INSTRUCTION = 2e-5; /* past what the core keeps decoded */
 /* Registers that a kernel needs beside its data. */
-static const double TEMPORARY_REGISTERS = 4, PLANAR_TEMPORARY_REGISTERS = 6;
+static const double TEMPORARY_REGISTERS = 6;
 
 static double operations(const Setting *setting, double count) {
     return count / PIPES_BUSY / setting->target->machine.vector_pipes;
@@ -152,8 +152,7 @@ static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
         cost = (Cost){cost.cycles * planar_factor(setting), cost.instructions * planar_factor(setting),
                       cost.table_bytes, 0};
     double live = vectors(most_reals(body), per_vector),
-           spills =
-               fmax(0, live - (machine->registers - (is_linear ? TEMPORARY_REGISTERS : PLANAR_TEMPORARY_REGISTERS)));
+           spills = fmax(0, live - (machine->registers - TEMPORARY_REGISTERS));
     spills *= SPILL + SPILL_GROWTH * spills / machine->registers;
     double load = LOAD + CROWDED_LOAD * overflow(machine, body->columns, setting->in_crowding);
     double store = STORE + CROWDED_STORE * overflow(machine, body->rows, setting->out_crowding);
