@@ -143,7 +143,7 @@ WHORL_API size_t whorl_workspace_bytes(const whorl_plan *plan);
 WHORL_API const char *whorl_plan_formula(const whorl_plan *plan);
 
 /* For an axis of kind DFT or IDFT: frequencies[i] gets the frequency at place i of the spectrum, for all n places.
- * Plans of one length and type agree on it. */
+ * Unordered plans of one length and type agree on it. */
 WHORL_API whorl_status whorl_plan_order(const whorl_plan *plan, int axis, int64_t *frequencies);
 
 /* Frees the plans that only the cache still holds. */

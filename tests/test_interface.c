@@ -27,7 +27,10 @@ static void bad_problems_name_their_cause(void **state) {
     assert_refused((whorl_problem){.n = {4}, .in_stride = {INT64_MIN}}, WHORL_TOO_LARGE, "limit");
     assert_refused((whorl_problem){.n = {INT64_C(1) << 40}, .in_place = true}, WHORL_NO_MEMORY, "memory");
     assert_refused((whorl_problem){.n = {137438953481}}, WHORL_NO_MEMORY, "memory");
+    assert_refused((whorl_problem){.kind = WHORL_DCT2, .n = {INT64_C(1) << 38}}, WHORL_NO_MEMORY, "memory");
     assert_refused((whorl_problem){.n = {4}, .kind = (whorl_kind)77}, WHORL_INVALID, "kind");
+    assert_refused((whorl_problem){.n = {8}, .in_n = {4, 4}}, WHORL_INVALID, "axis 1");
+    assert_refused((whorl_problem){.n = {8}, .type = WHORL_F32, .scale = 1e300}, WHORL_INVALID, "scale");
     assert_refused((whorl_problem){.n = {4}, .scale = NAN}, WHORL_INVALID, "scale");
     assert_refused((whorl_problem){.n = {4}, .time_limit = -1}, WHORL_INVALID, "time_limit");
     assert_refused((whorl_problem){.n = {4}, .batch = {2}, .out_distance = {2}}, WHORL_INVALID, "overlap");

@@ -205,8 +205,9 @@ static void check_random_problem(Terms *t) {
     Placed placed = place_arrays(t->context, &c.arrays, real_bytes, x);
     assert_int_equal(whorl_execute(plan, placed.in, placed.out), WHORL_OK);
     collect_arrays(t->context, &placed, y);
-    const Complex *exact = evaluate(t->context, scaling(t, number_decimal(p->scale ? p->scale : 1, 0), counts[OUT]),
-                                    exact_result(t, &c, x), 1);
+    const Complex *exact =
+        evaluate(t->context, scaling(t, number_decimal(p->scale != 0 ? p->scale : 1, 0), counts[OUT]),
+                 exact_result(t, &c, x), 1);
     /* A few outputs of many may well be small, which makes their relative error large. */
     double error = relative_error(y, exact, counts[OUT]),
            allowed = dft_tolerance(real_bytes, counts[IN] + counts[OUT]) * (counts[OUT] < 16 ? 200 : 2);
@@ -227,7 +228,7 @@ static void random_problems_match_their_defining_sums(void **state) {
 }
 
 TERMS_TEST(an_unordered_spectrum_is_in_the_order_told_and_transforms_back) {
-    static const int64_t lengths[] = {100, 16384, 24576};
+    static const int64_t lengths[] = {100, 1 << 19, 3 << 17};
     int reordered = 0;
     for (int i = 0; i < LENGTH(lengths); i++) {
         int64_t n = lengths[i], *order = NEW(t->context, int64_t, n);
@@ -246,7 +247,8 @@ TERMS_TEST(an_unordered_spectrum_is_in_the_order_told_and_transforms_back) {
         whorl_execute(forward, x, y);
         assert_int_equal(whorl_plan_order(forward, 0, order), WHORL_OK);
         assert_int_equal(whorl_plan_order(forward, 1, order), WHORL_INVALID);
-        for (int64_t k = 0; k < 2 * n; k++) assert_true(fabs(y[k] - spectrum[2 * order[k / 2] + k % 2]) < 1e-12);
+        for (int64_t k = 0; k < 2 * n; k++)
+            assert_true(fabs(y[k] - spectrum[2 * order[k / 2] + k % 2]) < 1e-13 * sqrt((double)n));
         for (int64_t k = 0; k < n; k++) reordered += order[k] != k;
         whorl_execute(back, y, y);
         for (int64_t k = 0; k < 2 * n; k++) assert_true(fabs(y[k] - x[k]) < 1e-14);
@@ -335,12 +337,32 @@ static void axes_may_interleave_if_they_do_not_overlap(void **state) {
     whorl_plan_destroy(plan);
 }
 
+/* The workspace shows what is transformed: a plan that worked on the padding would need room for it. */
+static void what_is_cut_or_padded_is_not_transformed(void **state) {
+    const whorl_problem problems[] = {{.n = {16, 1024}, .in_n = {INT64_C(1) << 30}},
+                                      {.n = {1024, 16}, .out_n = {0, 1 << 20}},
+                                      {.n = {16}, .out_n = {INT64_C(1) << 34}},
+                                      {.n = {1024, 1024}, .in_n = {0, 4}}};
+    for (int i = 0; i < LENGTH(problems); i++) {
+        whorl_plan *plan = plan_of(problems[i]);
+        assert_true(whorl_workspace_bytes(plan) < 1 << 20);
+        whorl_plan_destroy(plan);
+    }
+}
+
+static void an_irregular_input_is_kept_rather_than_refused(void **state) {
+    whorl_plan_destroy(
+        plan_of((whorl_problem){.n = {200, 200, 200}, .in_stride = {100003, 70001, 50021}, .destroy_input = true}));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_problems_match_their_defining_sums),
         cmocka_unit_test(an_unordered_spectrum_is_in_the_order_told_and_transforms_back),
         cmocka_unit_test(the_ends_of_a_half_spectrum_are_real),
         cmocka_unit_test(large_shapes_are_right),
+        cmocka_unit_test(what_is_cut_or_padded_is_not_transformed),
+        cmocka_unit_test(an_irregular_input_is_kept_rather_than_refused),
         cmocka_unit_test(more_than_2_to_the_31_elements_are_reached),
         cmocka_unit_test(axes_may_interleave_if_they_do_not_overlap),
     };

@@ -97,10 +97,13 @@ def test_bare_names_take_axes_lengths_and_shifts():
     assert_close(run("DFT", array, "--axes", "1,2", "--shift", "both"), centred)
     assert run("MDCT", np.ones((2, 16), "f4")).shape == (2, 8)
     assert "repeated" in whorl("run", "DFT", "in.npy", "out.npy", "--axes", "0,0", status=2)
-    long = sample(16384)
+    assert_close(run("COPY", array.real, "--transpose", "2,0,1"), array.real.transpose(2, 0, 1))
+    assert "centre" in whorl("run", "RDFT", "in.npy", "out.npy", "--shift", "out", status=2)
+    assert "its own" in whorl("run", "DFT", "in.npy", "out.npy", "--unordered", "./in.npy", status=2)
+    long = sample(2**19)
     assert_close(run("DFT", long, "--unordered", "order.npy"), np.fft.fft(long)[np.load("order.npy")])
     assert "complex" in whorl("run", "RDFT", "in.npy", "out.npy", status=2)
-    assert "complex" in whorl("run", "DCT2(16384)", "in.npy", "out.npy", status=2)
+    assert "complex" in whorl("run", "DCT2(524288)", "in.npy", "out.npy", status=2)
 
 
 def test_real_formulas_keep_their_axes():

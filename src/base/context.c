@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -108,7 +109,10 @@ void context_fail(Context *context, whorl_status status, const char *format, ...
 }
 
 bool exceeds_machine(size_t bytes) {
-    return bytes > SURELY_AVAILABLE_BYTES && bytes / (size_t)sysconf(_SC_PAGESIZE) > (size_t)sysconf(_SC_PHYS_PAGES);
+    if (bytes <= SURELY_AVAILABLE_BYTES) return false;
+    struct rlimit limit;
+    return (getrlimit(RLIMIT_AS, &limit) == 0 && bytes > limit.rlim_cur) ||
+           bytes / (size_t)sysconf(_SC_PAGESIZE) > (size_t)sysconf(_SC_PHYS_PAGES);
 }
 
 static void add_chunk(Context *context, size_t bytes) {

@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "formula/atoms.h"
+#include "plan/problem.h"
 
 #include <string.h>
 
@@ -44,17 +45,25 @@ static int count_axes(Invocation *call, Kinds kinds, const Array *in) {
     return count ? count : 1;
 }
 
-static int axis_at(Invocation *call, const Array *in, int i, int count, bool *taken) {
-    int64_t given = call->options.axes.count ? call->options.axes.items[i] : i - count,
-            axis = given < 0 ? given + in->rank : given;
-    if (axis < 0 || axis >= in->rank || taken[axis])
-        context_fail(call->context, WHORL_INVALID,
-                     "--axes has %lld, which is repeated or not one of the array's %d axes", (long long)given,
-                     in->rank);
-    if (in->shape[axis] == 0)
-        context_fail(call->context, WHORL_INVALID, "axis %lld of the array is empty", (long long)axis);
+static int take_axis(Context *context, const char *option, int64_t given, const Array *array, bool *taken) {
+    int64_t axis = given < 0 ? given + array->rank : given;
+    if (axis < 0 || axis >= array->rank || taken[axis])
+        context_fail(context, WHORL_INVALID, "--%s has %lld, which is repeated or not one of the array's %d axes",
+                     option, (long long)given, array->rank);
     taken[axis] = true;
     return (int)axis;
+}
+
+static void transpose_output(Context *context, IntegerList order, whorl_problem *problem, Array *out) {
+    if (order.count != out->rank) context_fail(context, WHORL_INVALID, "--transpose must list all %d axes", out->rank);
+    bool taken[WHORL_MAX_RANK] = {false};
+    Array before = *out;
+    for (int64_t i = out->rank - 1, stride = 1; i >= 0;
+         stride = checked_product(context, stride, max64(out->shape[i--], 1))) {
+        int axis = take_axis(context, "transpose", order.items[i], out, taken);
+        out->shape[i] = before.shape[axis];
+        problem->out_stride[axis] = stride;
+    }
 }
 
 static int64_t natural_length(Context *context, whorl_kind kind, int64_t values) {
@@ -68,7 +77,7 @@ static void decide_fields(Context *context, const whorl_problem *problem, Array 
     bool synthesises = false;
     for (int i = 0; i < problem->rank; i++) {
         if (problem->kinds[i] == WHORL_RDFT && !in->is_real) fail_complex(context);
-        out->is_real &= problem->kinds[i] > WHORL_RDFT;
+        out->is_real &= !is_complex_kind(problem->kinds[i]) && problem->kinds[i] != WHORL_RDFT;
         synthesises |= problem->kinds[i] == WHORL_IRDFT;
     }
     if (synthesises) array_make_complex(context, in);
@@ -89,10 +98,11 @@ whorl_problem problem_of_kinds(Invocation *call, Kinds kinds, Array *in, Array *
     problem.batch_rank = in->count == 0;
     bool taken[WHORL_MAX_RANK] = {false};
     for (int i = 0; i < count; i++) {
-        int axis = axis_at(call, in, i, count, taken);
+        int axis = take_axis(call->context, "axes", o->axes.count ? o->axes.items[i] : i - count, in, taken);
+        if (in->shape[axis] == 0) context_fail(call->context, WHORL_INVALID, "axis %d of the array is empty", axis);
         whorl_kind kind = kinds.kind[kinds.count > 1 ? i : 0];
-        if (kinds.count == 1 && i < count - 1 && (kind == WHORL_RDFT || kind == WHORL_IRDFT))
-            kind = kind == WHORL_RDFT ? WHORL_DFT : WHORL_IDFT;
+        if (kinds.count == 1 && i < count - 1 && is_halving_kind(kind))
+            kind = (whorl_kind)kind_of_leading_axes((TermKind)kind);
         problem.kinds[axis] = kind;
         int64_t n = problem.n[axis] =
             o->lengths.count ? o->lengths.items[i] : natural_length(call->context, kind, in->shape[axis]);
@@ -100,10 +110,13 @@ whorl_problem problem_of_kinds(Invocation *call, Kinds kinds, Array *in, Array *
         problem.out_n[axis] = out->shape[axis] = o->kept.count        ? o->kept.items[i]
                                                  : kind == WHORL_COPY ? n
                                                                       : ATOM(&call->terms, (TermKind)kind, n)->rows;
-        bool is_halved = kind == WHORL_RDFT || kind == WHORL_IRDFT; /* a half spectrum has no centre */
-        problem.shift_in[axis] = o->shifts & SHIFT_IN && !(is_halved && kind == WHORL_IRDFT);
-        problem.shift_out[axis] = o->shifts & SHIFT_OUT && !(is_halved && kind == WHORL_RDFT);
+        problem.shift_in[axis] = o->shifts & SHIFT_IN && kind != WHORL_IRDFT; /* a half spectrum has no centre */
+        problem.shift_out[axis] = o->shifts & SHIFT_OUT && kind != WHORL_RDFT;
+        if (count == 1 && o->shifts && !problem.shift_in[axis] && !problem.shift_out[axis])
+            context_fail(call->context, WHORL_INVALID,
+                         "--shift would apply only to a half spectrum, which has no centre");
     }
+    if (o->transposition.count) transpose_output(call->context, o->transposition, &problem, out);
     decide_fields(call->context, &problem, in, out);
     problem.input = in->is_real ? WHORL_REAL : WHORL_COMPLEX;
     return problem;
@@ -159,9 +172,11 @@ static bool shape_by_factors(Context *context, const Term *formula, const Array 
 whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *in, Array *out) {
     Context *context = call->context;
     const Options *o = &call->options;
-    if (o->axes.count || o->lengths.count || o->kept.count || o->norm || o->shifts || o->order_file)
-        context_fail(context, WHORL_INVALID,
-                     "--axes, --n, --keep, --norm, --shift and --unordered go with bare names, such as DFT");
+    if (o->axes.count || o->lengths.count || o->kept.count || o->transposition.count || o->norm || o->shifts ||
+        o->order_file)
+        context_fail(
+            context, WHORL_INVALID,
+            "--axes, --n, --keep, --transpose, --norm, --shift and --unordered go with bare names, such as DFT");
     if (term_is(formula, TAKES_REAL) && !in->is_real) fail_complex(context);
     int first = in->rank - 1;
     int64_t length = in->shape[first];

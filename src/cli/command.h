@@ -11,7 +11,7 @@ typedef LIST(int64_t) IntegerList;
 
 typedef struct {
     const char *formula_file, *stage, *equals, *order_file;
-    IntegerList axes, lengths, kept;
+    IntegerList axes, lengths, kept, transposition;
     whorl_norm norm;
     int shifts;
     double scale;

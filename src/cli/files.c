@@ -42,6 +42,11 @@ const char *read_text_file(Context *context, const char *path, size_t most_bytes
     return text.bytes;
 }
 
+bool is_same_file(const char *a, const char *b) {
+    struct stat x, y;
+    return strcmp(a, b) == 0 || (stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino);
+}
+
 /* Closes the descriptor. Returns 0 or an errno. */
 static int write_parts(int descriptor, const Part *parts, int count, bool durably) {
     int error = 0;

@@ -12,6 +12,8 @@ FILE *open_for_reading(Context *context, const char *path);
 
 const char *read_text_file(Context *context, const char *path, size_t most_bytes);
 
+bool is_same_file(const char *a, const char *b);
+
 typedef struct {
     const void *bytes;
     size_t count;

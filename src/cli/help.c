@@ -25,6 +25,7 @@ const char help_text[] =
     "  --axes 0,2            the axes to transform (default: the last)\n"
     "  --n 64,128            the transforms' lengths; the input is cut or padded with zeros\n"
     "  --keep 8,8            the output's lengths\n"
+    "  --transpose 1,0       the order of the output's axes; COPY only copies\n"
     "  --norm none|divide|ortho; --scale FACTOR\n"
     "  --shift in|out|both   ifftshift before, fftshift after\n"
     "  --unordered ORDER.npy leave spectra in the fastest order, and write that order\n"

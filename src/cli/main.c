@@ -11,23 +11,15 @@
 #include <string.h>
 
 static const struct option long_options[] = {
-    {"file", required_argument, NULL, 'f'},
-    {"type", required_argument, NULL, 't'},
-    {"in-place", no_argument, NULL, 'p'},
-    {"effort", required_argument, NULL, 'e'},
-    {"time-limit", required_argument, NULL, 'l'},
-    {"stage", required_argument, NULL, 's'},
-    {"equals", required_argument, NULL, 'q'},
-    {"axes", required_argument, NULL, 'a'},
-    {"n", required_argument, NULL, 'n'},
-    {"keep", required_argument, NULL, 'k'},
-    {"norm", required_argument, NULL, 'o'},
-    {"scale", required_argument, NULL, 'c'},
-    {"shift", required_argument, NULL, 'i'},
-    {"unordered", required_argument, NULL, 'u'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},
-    {0},
+    {"file", required_argument, NULL, 'f'},       {"type", required_argument, NULL, 't'},
+    {"in-place", no_argument, NULL, 'p'},         {"effort", required_argument, NULL, 'e'},
+    {"time-limit", required_argument, NULL, 'l'}, {"stage", required_argument, NULL, 's'},
+    {"equals", required_argument, NULL, 'q'},     {"axes", required_argument, NULL, 'a'},
+    {"n", required_argument, NULL, 'n'},          {"keep", required_argument, NULL, 'k'},
+    {"norm", required_argument, NULL, 'o'},       {"scale", required_argument, NULL, 'c'},
+    {"shift", required_argument, NULL, 'i'},      {"unordered", required_argument, NULL, 'u'},
+    {"transpose", required_argument, NULL, 'r'},  {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},          {0},
 };
 
 typedef struct {
@@ -38,7 +30,7 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
-    {"run", "run FORMULA IN.npy OUT.npy", "felankociu", 2, command_run},
+    {"run", "run FORMULA IN.npy OUT.npy", "felankociur", 2, command_run},
     {"explain", "explain FORMULA", "ftpels", 0, command_explain},
     {"verify", "verify FORMULA [--equals FORMULA]", "ftpelq", 0, command_verify},
     {"bench", "bench FORMULA", "ftpel", 0, command_bench},
@@ -97,6 +89,7 @@ static void set_option(Context *context, Options *o, int letter, const char *val
     case 's': o->stage = value; break;
     case 'q': o->equals = value; break;
     case 'a': o->axes = integers_in(context, "axes", value, false); break;
+    case 'r': o->transposition = integers_in(context, "transpose", value, false); break;
     case 'n': o->lengths = integers_in(context, "n", value, true); break;
     case 'k': o->kept = integers_in(context, "keep", value, true); break;
     case 'o': o->norm = choose(context, "norm", value, norms, LENGTH(norms)); break;

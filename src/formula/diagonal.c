@@ -32,9 +32,9 @@ static void open_parts(Context *context, Diagonal *whole, const RowSummer *summe
 
 Diagonal diagonal_open(Context *context, const Term *term, const RowSummer *summer) {
     Diagonal result = {.term = term};
-    const Term *body = term->kind == TERM_TABLE ? term->child[0] : NULL;
-    if (body && !(term_is(body, IS_MOVE | IS_LINEAR) && body->leaves <= MOST_LEAVES_FOLLOWED))
-        result.entries = row_sums(context, body, summer);
+    if (term->kind == TERM_TABLE &&
+        !(term_is(term->child[0], IS_MOVE | IS_LINEAR) && term->leaves <= MOST_LEAVES_FOLLOWED))
+        result.entries = row_sums(context, term->child[0], summer);
     else if (has_children(term) && term->kind != TERM_INVERSE)
         open_parts(context, &result, summer);
     else if (term->kind == TERM_TWIDDLE)

@@ -61,14 +61,11 @@ static void parse_numbers(Parser *p, Numbers *list) {
     while (scan_symbol(p->context, ","));
 }
 
-/* A real DFT has its real axis last, and complex ones before it. */
 static const Term *transform_on_axes(Terms *t, TermKind kind, const int64_t *lengths, int count) {
     const Term *inner = ATOM(t, kind, lengths[count - 1]);
     for (int i = count - 2; i >= 0; i--) {
-        if (kind == TERM_IRDFT)
-            inner = kron_left_first(t, ATOM(t, TERM_IDFT, lengths[i]), TERM_OVERWRITE, inner);
-        else
-            inner = kron(t, ATOM(t, kind == TERM_RDFT ? TERM_DFT : kind, lengths[i]), inner);
+        const Term *leading = ATOM(t, kind_of_leading_axes(kind), lengths[i]);
+        inner = kind == TERM_IRDFT ? kron_left_first(t, leading, TERM_OVERWRITE, inner) : kron(t, leading, inner);
     }
     return inner;
 }
@@ -156,7 +153,10 @@ static const Term *parse_primary(Parser *p) {
     TermKind kind = kind_named(name);
     if (name.length && kind == TERM_KIND_COUNT) {
         point_at(p, name.start);
-        context_fail(c, WHORL_INVALID, "unknown name '%.*s'", name.length > 40 ? 40 : (int)name.length, name.start);
+        context_fail(c, WHORL_INVALID,
+                     "unknown name '%.*s'; the transforms are DFT, IDFT, RDFT, IRDFT, R2HC, HC2R, DHT, DCT1 to DCT4, "
+                     "DST1 to DST4, MDCT and IMDCT",
+                     name.length > 40 ? 40 : (int)name.length, name.start);
     }
     if (!scan_symbol(c, "(")) {
         if (!name.length) fail_expecting(c, "a formula");

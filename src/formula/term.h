@@ -117,6 +117,10 @@ static inline Terms terms_extending(Context *context, const Terms *older) {
 static inline bool term_is(const Term *term, unsigned traits) { return (term->traits & traits) == traits; }
 static inline bool is_transform(const Term *term) { return term->kind <= TERM_IMDCT; }
 static inline bool is_dft(const Term *term) { return term->kind <= TERM_IDFT; }
+/* A real DFT of several axes is real along the last, and complex along the others. */
+static inline TermKind kind_of_leading_axes(TermKind kind) {
+    return kind == TERM_RDFT ? TERM_DFT : kind == TERM_IRDFT ? TERM_IDFT : kind;
+}
 static inline bool regroups_parts(const Term *term) { return term->kind >= TERM_REAL && term->kind <= TERM_UNPACK; }
 static inline bool result_is_real(const Term *term, bool input_is_real) {
     return term_is(term, GIVES_REAL) || (input_is_real && term_is(term, KEEPS_REAL));

@@ -26,9 +26,6 @@ static int by_value(const void *a, const void *b) {
 }
 
 static bool has_equal_offsets(Context *context, const Axis *axes, int count, int64_t total) {
-    if (total > MOST_OFFSETS_LISTED)
-        context_fail(context, WHORL_TOO_LARGE,
-                     "the axes interleave over more than 2^22 reals, too many to rule out that they overlap");
     int64_t *offsets = NEW(context, int64_t, total);
     for (int64_t d = 0, done = 1; d < count; done *= axes[d++].size)
         for (int64_t i = done; i < done * axes[d].size; i++) offsets[i] = offsets[i - done] + axes[d].stride;
@@ -39,14 +36,14 @@ static bool has_equal_offsets(Context *context, const Axis *axes, int count, int
 }
 
 /* An axis cannot take part in an overlap if it steps over all the others, or stays within their common period. */
-bool layout_overlaps(Context *context, Layout layout) {
+Overlap layout_overlap(Context *context, Layout layout) {
     Axis *axes = NEW(context, Axis, layout.count + 1);
     int count = 0;
     for (int i = 0; i < layout.count; i++)
         if (layout.axes[i].size > 1) axes[count++] = (Axis){layout.axes[i].size, llabs(layout.axes[i].stride)};
     if (layout.imaginary) axes[count++] = (Axis){2, llabs(layout.imaginary)};
     qsort(axes, (size_t)count, sizeof *axes, by_stride);
-    if (count && axes[0].stride == 0) return true;
+    if (count && axes[0].stride == 0) return OVERLAP_CERTAIN;
     while (count) {
         int64_t period = 0, total = 1;
         for (int i = 1; i < count; i++) period = gcd(period, axes[i].stride);
@@ -59,8 +56,9 @@ bool layout_overlaps(Context *context, Layout layout) {
         } else {
             bool is_crowded =
                 total > layout_span(context, (Layout){axes, count, 0}).high / gcd(period, axes[0].stride) + 1;
-            return is_crowded || has_equal_offsets(context, axes, count, total);
+            if (!is_crowded && total > MOST_OFFSETS_LISTED) return OVERLAP_UNKNOWN;
+            return is_crowded || has_equal_offsets(context, axes, count, total) ? OVERLAP_CERTAIN : OVERLAP_NONE;
         }
     }
-    return false;
+    return OVERLAP_NONE;
 }

@@ -20,5 +20,7 @@ typedef struct {
 
 Span layout_span(Context *context, Layout layout);
 
-/* Whether two of its reals have one address. It fails for a layout that is both too large and too irregular to tell. */
-bool layout_overlaps(Context *context, Layout layout);
+typedef enum { OVERLAP_NONE, OVERLAP_CERTAIN, OVERLAP_UNKNOWN } Overlap;
+
+/* Whether two of its reals have one address. That is unknown where axes interleave over more than 2^22 reals. */
+Overlap layout_overlap(Context *context, Layout layout);

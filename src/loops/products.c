@@ -74,6 +74,23 @@ static Port gathering(Lowering *l, const Nest *nest, Port port, Moves moves) {
     return port;
 }
 
+static Port only_zeros(Lowering *l, const Nest *nest, int64_t length) {
+    static const int64_t nothing[] = {HOLE};
+    View view = view_create(l->context, nest, &(Digit){length, {0, 0}}, 1);
+    view.map = nothing;
+    view.is_real = true;
+    return port_create(l->context, MEMORY_TABLES, 0, view);
+}
+
+/* Padding at the end is a scatter to the front part, and zeros for the rest. */
+static Port padding(Lowering *l, const Nest *nest, Port port, Move pad, const Detour **detours) {
+    int64_t rows = pad.term->rows, kept = pad.term->columns;
+    Port rest = port_move(l->context, nest, port, pad.outer, window(l->terms, rows - kept, rows, kept), false);
+    *detours = COPY(l->context, Detour,
+                    (&(Detour){{*nest, only_zeros(l, nest, view_length(port_data(&rest))), rest}, *detours}), 1);
+    return port_move(l->context, nest, port, pad.outer, window(l->terms, kept, rows, 0), false);
+}
+
 /* *detours gets the copies that must follow the scatter, in order. */
 static Port scattering(Lowering *l, const Nest *nest, Port port, Moves moves, const Detour **detours) {
     *detours = NULL;
@@ -81,6 +98,10 @@ static Port scattering(Lowering *l, const Nest *nest, Port port, Moves moves, co
         Move move = moves.items[i];
         if (port_accepts(&port, move.term, true)) {
             port = with_move(l, nest, port, move, true);
+            continue;
+        }
+        if (move.term->kind == TERM_WINDOW && move.term->param[2] == 0) {
+            port = padding(l, nest, port, move, detours);
             continue;
         }
         Port buffer = new_buffer(l, nest, move.input);

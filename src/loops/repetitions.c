@@ -1,5 +1,6 @@
 /* Lowers I ⊗ A and A ⊗ I: peels the identity's digits off every view, and binds them to loops and to the lanes. */
 #include "base/integers.h"
+#include "loops/aliasing.h"
 #include "loops/lowering.h"
 #include "loops/panels.h"
 

@@ -3,7 +3,6 @@
 #include "base/integers.h"
 #include "formula/selection.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Replaces the digits from first up to end. */
@@ -271,35 +270,4 @@ View view_packed(Context *context, const Nest *nest, View view, int64_t outer, i
     view.imaginary = view_peel(context, &view, digit, 2);
     view.is_real = false;
     return view;
-}
-
-/* What one value of a digit touches: an interval, repeated at multiples of a period. */
-typedef struct {
-    int64_t low, high, period;
-} Footprint;
-
-static Footprint footprint_of(const View *view, const Nest *nest, int64_t step) {
-    Footprint f = {view->origin.address, view->origin.address, 0};
-    for (int d = -2; d < view->digit_count; d++) {
-        Digit digit = d == -2   ? (Digit){nest->lanes, view->lane}
-                      : d == -1 ? (Digit){2, view->imaginary}
-                                : view->digits[d];
-        int64_t reach = digit.stride.address * (digit.size - 1);
-        if (llabs(digit.stride.address) >= step)
-            f.period = gcd(f.period, digit.stride.address);
-        else
-            *(reach < 0 ? &f.low : &f.high) += reach;
-    }
-    return f;
-}
-
-bool views_part_cleanly(const View *a, const View *b, const Nest *nest, Stride a_stride, Stride b_stride,
-                        int64_t count) {
-    if (!stride_equal(a_stride, b_stride)) return false;
-    if (view_equal(a, b, nest)) return true;
-    if (a->map_moves || b->map_moves) return false;
-    int64_t step = llabs(a_stride.address);
-    Footprint x = footprint_of(a, nest, step), y = footprint_of(b, nest, step);
-    int64_t period = gcd(x.period, y.period);
-    return max64(x.high, y.high) - min64(x.low, y.low) < step && (period == 0 || period >= count * step);
 }

@@ -71,11 +71,6 @@ View view_slice(Context *context, const Nest *nest, View view, int64_t start, in
 View view_unpacked(Context *context, const Nest *nest, View view, int64_t outer, int64_t n);
 View view_packed(Context *context, const Nest *nest, View view, int64_t outer, int64_t n);
 
-/* For two views of one memory, from which a digit was peeled: whether each of its count values has addresses of its
- * own. */
-bool views_part_cleanly(const View *a, const View *b, const Nest *nest, Stride a_stride, Stride b_stride,
-                        int64_t count);
-
 /* Makes the range a whole number of digits, or with single one digit. Returns the index of the first. */
 int view_isolate(Context *context, const Nest *nest, View *view, Range range, bool single);
 

@@ -22,13 +22,16 @@ long double axis_scale(const Problem *problem, int axis) {
 }
 
 /* A last pass stores its results far apart, which at large powers of two crowds the cache. So the leading digit of the
- * frequency moves down to just above a cache line. At other lengths no order is faster than the natural one. */
+ * frequency moves down to just above a cache line. Within the second cache, and at other lengths, no order is faster
+ * than the natural one. */
 const Term *axis_order(Terms *t, const Problem *problem, const Target *target, int axis) {
     enum { LEADING_DIGIT = 32 };
     const Dimension *d = &problem->dimensions[axis];
     int64_t line = target->machine.line_bytes / element_bytes(target);
-    bool may_differ = problem->unordered && d->kind <= WHORL_IDFT && d->n % (line * LEADING_DIGIT) == 0;
-    if (!may_differ || !crowding_of(&target->machine, d->n * element_bytes(target))) return identity(t, d->n);
+    bool may_differ = problem->unordered && is_complex_kind(d->kind) && d->n % (line * LEADING_DIGIT) == 0;
+    int64_t bytes = d->n * element_bytes(target);
+    if (!may_differ || bytes <= target->machine.cache[1].bytes || !crowding_of(&target->machine, bytes))
+        return identity(t, d->n);
     return kron(t, stride_permutation(t, d->n / line, d->n / line / LEADING_DIGIT), identity(t, line));
 }
 
@@ -71,6 +74,7 @@ const Term *axis_formula(Terms *t, const Problem *problem, const Target *target,
     const Dimension *d = &problem->dimensions[axis];
     const Term *transform = transform_of(t, problem, target, axis);
     int64_t rows = transform->rows, columns = transform->columns;
-    return PRODUCT(t, window(t, d->out_n ? d->out_n : rows, rows, 0), shift(t, rows, d->shift_out, -1), transform,
-                   shift(t, columns, d->shift_in, 1), window(t, columns, d->in_n ? d->in_n : columns, 0));
+    return PRODUCT(t, window(t, d->out_n ? min64(d->out_n, rows) : rows, rows, 0), shift(t, rows, d->shift_out, -1),
+                   transform, shift(t, columns, d->shift_in, 1),
+                   window(t, columns, d->in_n ? min64(d->in_n, columns) : columns, 0));
 }

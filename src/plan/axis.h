@@ -5,7 +5,9 @@
 #include "machine/machine.h"
 #include "plan/problem.h"
 
-/* The transform with its padding, shifts and order, but without its share of the scale. An empty batch counts as 1. */
+/* The transform with its shifts and order, on the input that it reads and up to the output that it computes: so with
+ * padding before it and a cut behind it, but not the reverse. It lacks its share of the scale. An empty batch counts
+ * as 1. */
 const Term *axis_formula(Terms *t, const Problem *problem, const Target *target, int axis);
 
 /* That share. */

@@ -68,7 +68,7 @@ whorl_status whorl_plan_order(const whorl_plan *plan, int axis, int64_t *frequen
     const Problem *problem = plan ? (const Problem *)(const void *)plan->key : NULL;
     if (!problem || !frequencies || problem->has_formula || axis < 0 || axis >= problem->rank) return WHORL_INVALID;
     axis += problem->batch_rank;
-    return problem->dimensions[axis].kind <= WHORL_IDFT
+    return is_complex_kind(problem->dimensions[axis].kind)
                ? context_run(tell_order, &(OrderQuery){problem, axis, frequencies}, NULL)
                : WHORL_INVALID;
 }

@@ -15,8 +15,7 @@ static bool ends_contiguously(Layout layout) {
     return layout.axes[layout.count - 1].stride == (layout.imaginary ? 2 : 1) && layout.imaginary <= 1;
 }
 
-/* As if the array were one evenly strided vector, which its outermost axis spans; a half spectrum has one element more.
- */
+/* As if the array were one evenly strided vector along its outermost axis. A half spectrum has one element more. */
 static int crowding_in(const Target *target, Layout layout) {
     Axis outermost = {1, 0};
     for (int i = 0; i < layout.count; i++)
@@ -58,9 +57,8 @@ Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
 Compilation pipeline_compile(Terms *t, const Request *request) {
     Search *search = pipeline_search(t, request);
     Solution solution = search_solution(search);
-    double bytes = fmin(solution.cost.table_bytes + solution.cost.buffer_bytes, 0x1p62);
+    double bytes = fmin(solution.cost.table_bytes + solution.cost.buffer_bytes + solution.cost.planning_bytes, 0x1p62);
     if (exceeds_machine((size_t)bytes))
-        context_fail(t->context, WHORL_NO_MEMORY,
-                     "out of memory: the plan needs about %.0f GiB of tables and workspace", bytes / 0x1p30);
+        context_fail(t->context, WHORL_NO_MEMORY, "out of memory: the plan needs about %.0f GiB", bytes / 0x1p30);
     return (Compilation){search, solution.term, pipeline_lower(t, request, solution.term)};
 }

@@ -3,6 +3,7 @@
 #include "formula/syntax.h"
 #include "machine/machine.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -27,7 +28,8 @@ static void check_choices(Context *context, const whorl_problem *given) {
     check_enumerator(context, "norm", given->norm, WHORL_ORTHO);
     check_enumerator(context, "input", given->input, WHORL_COMPLEX);
     check_enumerator(context, "effort", given->effort, WHORL_PATIENT);
-    if (!isfinite(given->scale)) context_fail(context, WHORL_INVALID, "scale must be finite");
+    if (!(fabs(given->scale) <= (given->type == WHORL_F32 ? FLT_MAX : DBL_MAX)))
+        context_fail(context, WHORL_INVALID, "scale must be finite in the problem's type");
     if (!(given->time_limit >= 0)) context_fail(context, WHORL_INVALID, "time_limit must not be negative");
     if (given->timing_offset < 0 || given->timing_offset >= MAX_VECTOR_BYTES ||
         given->timing_offset % (given->type == WHORL_F32 ? 4 : 8))
@@ -56,8 +58,8 @@ static whorl_kind kind_of(Context *context, const whorl_problem *given, int axis
     check_enumerator(context, "kind", given->kinds[axis], WHORL_COPY);
     if (!given->kind) return given->kinds[axis];
     if (given->kinds[axis]) context_fail(context, WHORL_INVALID, "set kind or kinds, not both");
-    if (axis == rank - 1) return given->kind;
-    return given->kind == WHORL_RDFT ? WHORL_DFT : given->kind == WHORL_IRDFT ? WHORL_IDFT : given->kind;
+    return axis == rank - 1 || given->kind == WHORL_COPY ? given->kind
+                                                         : (whorl_kind)kind_of_leading_axes((TermKind)given->kind);
 }
 
 static Dimension dimension_of(Context *context, const whorl_problem *given, int i, int rank) {
@@ -74,12 +76,24 @@ static Dimension dimension_of(Context *context, const whorl_problem *given, int 
     return d;
 }
 
+/* Such an entry is a slip, and ignoring it would give another transform than was meant. */
+static void check_nothing_past(Context *context, const whorl_problem *p, int rank, int batch_rank) {
+    for (int i = rank; i < WHORL_MAX_RANK; i++)
+        if (p->n[i] || p->kinds[i] || p->in_stride[i] || p->out_stride[i] || p->in_n[i] || p->out_n[i] ||
+            p->shift_in[i] || p->shift_out[i])
+            context_fail(context, WHORL_INVALID, "an entry is set for axis %d, but the rank is %d", i, rank);
+    for (int i = batch_rank; i < WHORL_MAX_RANK; i++)
+        if (p->batch[i] || p->in_distance[i] || p->out_distance[i])
+            context_fail(context, WHORL_INVALID, "an entry is set for batch axis %d, but there are %d", i, batch_rank);
+}
+
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes) {
     check_version(context, given, given_bytes);
     check_choices(context, given);
     int rank = given->formula ? 1 : rank_of(context, "n", given->rank, given->n, 1);
     int batch_rank = rank_of(context, "batch", given->batch_rank, given->batch, 0);
     if (rank == 0) context_fail(context, WHORL_INVALID, "n[0] is 0; a size must be positive");
+    check_nothing_past(context, given, rank, batch_rank);
     size_t text_bytes = given->formula ? strnlen(given->formula, MAX_FORMULA_BYTES + 1) : 0;
     *bytes = sizeof(Problem) + (size_t)(rank + batch_rank) * sizeof(Dimension) + text_bytes + 1;
 

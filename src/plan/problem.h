@@ -21,6 +21,12 @@ typedef struct {
     Dimension dimensions[]; /* the batch's, then the transform's; then the formula's text */
 } Problem;
 
+static inline bool is_complex_kind(int kind) { return kind == WHORL_DFT || kind == WHORL_IDFT; }
+static inline bool is_halving_kind(int kind) { return kind == WHORL_RDFT || kind == WHORL_IRDFT; }
+static inline bool is_real_to_real_kind(int kind) {
+    return !is_complex_kind(kind) && !is_halving_kind(kind) && kind != WHORL_COPY;
+}
+
 /* *bytes gets its whole size. */
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes);
 

@@ -38,7 +38,10 @@ void offer_smooth_lengths(int64_t least, const Setting *setting, Choices *choice
 const Term *hankel_spectrum(Terms *t, const Term *h);
 
 /* Whether n has a prime factor so large that a padded convolution may beat splitting it. */
-static inline bool needs_padding(int64_t n) { return largest_prime_factor(n) > 13; }
+static inline bool needs_padding(int64_t n) {
+    enum { LARGEST_CHEAP_PRIME = 13 };
+    return largest_prime_factor(n) > LARGEST_CHEAP_PRIME;
+}
 
 /* A convolution's diagonal, made compact where it would crowd the cache. */
 const Term *stored(Terms *t, const Term *diagonal, const Setting *setting);

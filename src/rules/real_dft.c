@@ -58,7 +58,8 @@ const Rule real_columns = {"real-columns", SUBJECT_REAL_TRANSFORM, complex_radic
 
 /* No radix then leaves a rest that fills the lanes as well as a complex transform can by itself. */
 static bool is_awkward(int64_t n, const Setting *setting) {
-    return largest_prime_factor(n) > 13 || n < 8 * (int64_t)setting->vec;
+    enum { SHORTEST_IN_VECTORS = 8 };
+    return needs_padding(n) || n < SHORTEST_IN_VECTORS * (int64_t)setting->vec;
 }
 
 static void if_unrolled_or_awkward(const Term *transform, const Setting *setting, Choices *choices) {

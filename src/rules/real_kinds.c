@@ -9,7 +9,10 @@ typedef struct {
     bool conjugates;    /* the parts are those of -k for k > n/2 */
 } Recipe;
 
-bool is_real_dft(const Term *transform) { return transform->kind != TERM_DCT4 && transform->kind < TERM_DST4; }
+bool is_real_dft(const Term *transform) {
+    TermKind kind = transform->kind;
+    return !is_dft(transform) && kind != TERM_DCT4 && kind != TERM_DST4 && kind != TERM_MDCT && kind != TERM_IMDCT;
+}
 
 bool is_synthesis(const Term *transform) {
     TermKind kind = transform->kind;
@@ -99,8 +102,9 @@ static Recipe recipe_for(Terms *t, const Term *transform) {
         const Term *signs = DIRECT_SUM(t, scaling(t, number_decimal(-1, 0), n / 2), identity(t, n / 2));
         return (Recipe){PRODUCT(t, signs, extended), kron(t, extended, window(t, 2, 1, -1)), NULL, true};
     }
-    return kind <= TERM_HC2R ? fourier_recipe(t, kind, n)
-                             : makhoul_recipe(t, n, kind >= TERM_DST1, is_synthesis(transform));
+    bool is_sine = kind == TERM_DST2 || kind == TERM_DST3;
+    return is_sine || kind == TERM_DCT2 || kind == TERM_DCT3 ? makhoul_recipe(t, n, is_sine, is_synthesis(transform))
+                                                             : fourier_recipe(t, kind, n);
 }
 
 /* For the parts of the listed frequencies. A real DFT also gets exact zeros, whatever the core's rounding. */

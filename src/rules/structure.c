@@ -15,13 +15,25 @@ static const Term *in_kernel(Terms *t, const Term *term, const Setting *setting,
 
 const Rule make_kernel = {"kernel", SUBJECT_ANY, if_small, in_kernel};
 
+enum { RIGHT_FIRST, LEFT_FIRST };
+
 static void if_two_factors(const Term *term, const Setting *setting, Choices *choices) {
-    if (term->kind == TERM_KRONECKER && !term_is(term, IS_MOVE) && !as_repeated(term).body) offer(choices, 0, 0);
+    if (term->kind != TERM_KRONECKER || term_is(term, IS_MOVE) || as_repeated(term).body) return;
+    offer(choices, RIGHT_FIRST, 0);
+    /* With padding or cuts, one order has fewer rows or columns to transform. */
+    const Term *left = term->child[0], *right = term->child[1];
+    bool commute =
+        term_is(term, IS_LINEAR) || (term_is(left, TAKES_REAL | GIVES_REAL) && term_is(right, TAKES_REAL | GIVES_REAL));
+    if (commute && !setting->in_kernel && (left->rows < left->columns || right->rows > right->columns))
+        offer(choices, LEFT_FIRST, 0);
 }
 
-static const Term *one_factor_at_a_time(Terms *t, const Term *term, const Setting *setting, Choice unused) {
+static const Term *one_factor_at_a_time(Terms *t, const Term *term, const Setting *setting, Choice order) {
+    if (order.value == LEFT_FIRST) return kron_left_first(t, term->child[0], TERM_IN_PLACE, term->child[1]);
     const Term *apart = kron_as_product(t, term), *last = apart->child[0];
-    return setting->in_kernel ? apart : PRODUCT(t, last, boundary(t, TERM_IN_PLACE, last->columns), apart->child[1]);
+    /* A factor that only moves needs no pass, and so no place for one. */
+    if (setting->in_kernel || term_is(last, IS_MOVE) || term_is(apart->child[1], IS_MOVE)) return apart;
+    return PRODUCT(t, last, boundary(t, TERM_IN_PLACE, last->columns), apart->child[1]);
 }
 
 const Rule row_column = {"row-column", SUBJECT_ANY, if_two_factors, one_factor_at_a_time};

@@ -24,6 +24,9 @@ static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7
 /* Ratios. */
 static const double PIPES_BUSY = 0.87, PLANAR = 1.8, CACHE_USABLE = 0.75, BUFFER_TRAFFIC = 0.7;
 static const double DECODED_INSTRUCTIONS = 2000, SLOWDOWN_PER_INSTRUCTION = 2e-5; /* past what the core keeps decoded */
+/* While a map is composed and folded into a view. */
+static const double MAP_ENTRY_BYTES = 24;
+
 /* Registers that a kernel needs beside its data. */
 static const double TEMPORARY_REGISTERS = 6;
 
@@ -37,7 +40,7 @@ static Cost code(const Setting *setting, double count) {
 
 static Cost sum(Cost a, Cost b) {
     return (Cost){a.cycles + b.cycles, a.instructions + b.instructions, a.table_bytes + b.table_bytes,
-                  fmax(a.buffer_bytes, b.buffer_bytes)};
+                  fmax(a.buffer_bytes, b.buffer_bytes), a.planning_bytes + b.planning_bytes};
 }
 
 static double vectors(int64_t elements, int width) { return (double)ceiling_division(elements, width); }
@@ -125,6 +128,8 @@ static Cost move_cost(const Term *term, int64_t copies, const Setting *setting) 
     } else if (term_is(term, IS_SELECTION)) {
         cost = selection_cost(term, setting);
         cost.cycles *= (double)copies;
+        bool is_slice = term->kind == TERM_WINDOW; /* or padding, which at the end needs no map either */
+        if (!term_is(term, IS_DIGITWISE) && !is_slice) cost.planning_bytes = MAP_ENTRY_BYTES * (double)term->widest;
     } else if (!regroups_parts(term)) {
         cost = diagonal_cost(term, copies, setting);
     }
@@ -150,7 +155,7 @@ static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
     if (body->lanes && setting->lanes == 1) per_vector = 2 * (int)min64(body->lanes, vector_elements(setting->target));
     if (is_linear)
         cost = (Cost){cost.cycles * planar_factor(setting), cost.instructions * planar_factor(setting),
-                      cost.table_bytes, 0};
+                      cost.table_bytes, 0, 0};
     double live = vectors(most_reals(body), per_vector),
            spills = fmax(0, live - (machine->registers - TEMPORARY_REGISTERS));
     spills *= SPILL + SPILL_GROWTH * spills / machine->registers;

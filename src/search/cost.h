@@ -7,6 +7,7 @@ typedef struct {
     double cycles;
     double instructions; /* of code, however often they run */
     double table_bytes, buffer_bytes;
+    double planning_bytes; /* for maps, which the plan does not keep */
 } Cost;
 
 /* Of a term with no transform left in it. parts has its children's costs, unless it is a move. */
