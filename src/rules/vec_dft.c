@@ -13,7 +13,7 @@ static void offer_variants(int64_t radix, int64_t rest, const Setting *setting, 
     }
     if (may_split_twiddles(radix, rest, setting)) twiddles[twiddle_count++] = TWIDDLES_SPLIT;
     if (setting->output_is_spare && radix % setting->vec == 0) orders[order_count++] = THROUGH_OUTPUT;
-    if (setting->exhaustive || setting->out_crowding > 1) orders[order_count++] = TRANSPOSE_LAST;
+    if (setting->exhaustive) orders[order_count++] = TRANSPOSE_LAST;
     bool may_sweep = radix > setting->vec && rest > MAX_RADIX / 2 && 2 * bytes > first_cache &&
                      (setting->exhaustive || setting->out_crowding > 1);
     for (int w = 0; w < twiddle_count; w++)
