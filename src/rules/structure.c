@@ -18,10 +18,11 @@ const Rule make_kernel = {"kernel", SUBJECT_ANY, if_small, in_kernel};
 enum { RIGHT_FIRST, LEFT_FIRST };
 
 static void if_two_factors(const Term *term, const Setting *setting, Choices *choices) {
-    if (term->kind != TERM_KRONECKER || term_is(term, IS_MOVE) || as_repeated(term).body) return;
+    if (term->kind != TERM_KRONECKER || term_is(term, IS_MOVE)) return;
+    const Term *left = term->child[0], *right = term->child[1];
+    if (is_repetition(left) || is_repetition(right)) return;
     offer(choices, RIGHT_FIRST, 0);
     /* With padding or cuts, one order has fewer rows or columns to transform. */
-    const Term *left = term->child[0], *right = term->child[1];
     bool commute =
         term_is(term, IS_LINEAR) || (term_is(left, TAKES_REAL | GIVES_REAL) && term_is(right, TAKES_REAL | GIVES_REAL));
     if (commute && !setting->in_kernel && (left->rows < left->columns || right->rows > right->columns))
