@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "formula/evaluate.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,11 +120,37 @@ static void assert_same_bits(Terms *t, const Term *formula, const Complex *a, co
         if (!complex_equal(a[i], b[i])) fail_msg("the emitter and the interpreter differ on\n%s", printed(t, formula));
 }
 
+/* Cancellation can leave little or nothing of the result, so the input's size counts too. */
+static double error_against(Terms *t, const Complex *values, const Complex *exact, int64_t count) {
+    Complex *with_input = NEW(t->context, Complex, count + 1), *exact_with_input = NEW(t->context, Complex, count + 1);
+    memcpy(with_input, values, (size_t)count * sizeof(Complex));
+    memcpy(exact_with_input, exact, (size_t)count * sizeof(Complex));
+    with_input[count].re = exact_with_input[count].re = 1;
+    return relative_error(with_input, exact_with_input, count + 1);
+}
+
+static double tolerance(int real_bytes) { return 32 * dft_tolerance(real_bytes, 1024); }
+
+/* Where large values cancel, rounding is all that is left. The oracle then misses the tolerance at its own precision.
+ */
+static bool oracle_agrees_with_itself(Terms *t, const Term *formula, const Complex *x, const Complex *exact) {
+    Complex *tripled = NEW(t->context, Complex, formula->columns);
+    for (int64_t i = 0; i < formula->columns; i++) tripled[i] = (Complex){3 * x[i].re, 3 * x[i].im};
+    Complex *again = evaluate(t->context, formula, tripled, 1);
+    for (int64_t i = 0; i < formula->rows; i++) again[i] = (Complex){again[i].re / 3, again[i].im / 3};
+    return error_against(t, again, exact, formula->rows) <
+           tolerance(sizeof(double)) * (double)(LDBL_EPSILON / DBL_EPSILON);
+}
+
+static uint64_t formulas_that_cancel;
+
 static void check_random_formula(Terms *t) {
     static const int64_t lengths[] = {4, 6, 12, 16, 17, 24, 30, 36, 60, 64, 67, 72, 120, 128, 134, 210, 256, 360};
     const Term *formula = random_term(t, lengths[random_below(LENGTH(lengths))], 1 + (int)random_below(4));
     assert_ptr_equal(parsed(t, printed(t, formula)), formula);
     const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
+    bool has_right_value = oracle_agrees_with_itself(t, formula, x, exact);
+    formulas_that_cancel += !has_right_value;
     for (Isa isa = ISA_AVX2; isa < ISA_COUNT; isa++) {
         Target target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)};
         Request request = contiguous_request(t->context, target, formula, random_below(3) == 0);
@@ -131,14 +158,8 @@ static void check_random_formula(Terms *t) {
         const Term *rewritten = search_solution(pipeline_search(t, &request)).term;
         assert_ptr_equal(parsed(t, printed(t, rewritten)), rewritten);
         const Complex *interpreted = run_formula(t, &request, rewritten, ISA_INTERPRETER, x);
-        /* Cancellation can leave little or nothing of the result, so the input's size counts too. */
-        Complex *with_input = NEW(t->context, Complex, formula->rows + 1),
-                *exact_with_input = NEW(t->context, Complex, formula->rows + 1);
-        memcpy(with_input, interpreted, (size_t)formula->rows * sizeof(Complex));
-        memcpy(exact_with_input, exact, (size_t)formula->rows * sizeof(Complex));
-        with_input[formula->rows].re = exact_with_input[formula->rows].re = 1;
-        double error = relative_error(with_input, exact_with_input, formula->rows + 1);
-        if (!(error < 32 * dft_tolerance(request.target.real_bytes, 1024)))
+        double error = error_against(t, interpreted, exact, formula->rows);
+        if (has_right_value && !(error < tolerance(request.target.real_bytes)))
             fail_msg("error %g, %s, in place %d, on\n%s\nas\n%s", error, isa_name(isa), request.arrays.in_place,
                      printed(t, formula), printed(t, rewritten));
         if (can_run(isa)) assert_same_bits(t, rewritten, run_formula(t, &request, rewritten, isa, x), interpreted);
@@ -152,6 +173,7 @@ static void random_formulas_match_their_matrices(void **state) {
         random_seed(seed);
         with_terms(check_random_formula);
     }
+    assert_in_range(formulas_that_cancel, 0, count / 10000);
 }
 
 static bool same_text(const Text *a, const Text *b) {
