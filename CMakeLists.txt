@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 file(STRINGS include/whorl.h version_line REGEX "define WHORL_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(Whorl VERSION ${version} LANGUAGES C DESCRIPTION "A compiler for fast transforms")
@@ -60,6 +60,13 @@ foreach(name fftw3 fftw3f)
   target_link_libraries(whorl_${name} PRIVATE whorl)
   set_target_properties(whorl_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 3 INSTALL_RPATH "$ORIGIN/.."
                                                  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/whorl-fftw)
+  # Programs ask for this one by name, and find its functions in the one that it brings along.
+  file(CONFIGURE OUTPUT empty.c CONTENT "typedef int no_code_of_its_own;")
+  add_library(whorl_${name}_threads SHARED ${PROJECT_BINARY_DIR}/empty.c)
+  target_link_libraries(whorl_${name}_threads PRIVATE whorl_${name})
+  target_link_options(whorl_${name}_threads PRIVATE LINKER:--no-as-needed)
+  set_target_properties(whorl_${name}_threads PROPERTIES OUTPUT_NAME ${name}_threads SOVERSION 3 INSTALL_RPATH "$ORIGIN"
+                                                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/whorl-fftw)
 endforeach()
 target_compile_definitions(whorl_fftw3f PRIVATE WHORL_FFTW_SINGLE)
 

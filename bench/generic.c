@@ -46,7 +46,7 @@ static void compare(Context *context, void *argument) {
     Terms terms = {.context = context};
     Request request = contiguous_request(context, (Target){machine_current(context), job->real_bytes},
                                          ATOM(&terms, TERM_DFT, job->length), false);
-    const Term *plan = search_solution(pipeline_search(&terms, &request)).term;
+    const Term *plan = pipeline_rewrite(&terms, &request).formula;
     Trials trials = {.terms = &terms, .request = request};
     trials.request.deadline = INFINITY;
     if (!trials_prepare(&trials, 0)) context_fail(context, WHORL_NO_MEMORY, "out of memory");

@@ -3,7 +3,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Whorl)
 
 install(TARGETS whorl whorl_static EXPORT Whorl)
 install(TARGETS whorl_tool)
-install(TARGETS whorl_fftw3 whorl_fftw3f LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/whorl-fftw)
+install(TARGETS whorl_fftw3 whorl_fftw3f whorl_fftw3_threads whorl_fftw3f_threads
+        LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/whorl-fftw)
 install(FILES include/whorl.h TYPE INCLUDE)
 
 install(EXPORT Whorl NAMESPACE Whorl:: FILE WhorlTargets.cmake DESTINATION ${package_folder})

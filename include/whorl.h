@@ -112,6 +112,9 @@ typedef struct whorl_problem {
     bool unordered;     /* spectra may be in the order that whorl_plan_order tells */
     bool exact_strides;
 
+    bool exact_threads; /* use them all, even where that does not pay */
+    int threads;        /* at most this many; 0 means 1 */
+
     whorl_effort effort;
     int timing_offset; /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
     double time_limit; /* seconds that timing may take; 0 means 0.04 for MEASURE and 2 for PATIENT */
@@ -145,6 +148,12 @@ WHORL_API const char *whorl_plan_formula(const whorl_plan *plan);
 /* For an axis of kind DFT or IDFT: frequencies[i] gets the frequency at place i of the spectrum, for all n places.
  * Unordered plans of one length and type agree on it. */
 WHORL_API whorl_status whorl_plan_order(const whorl_plan *plan, int axis, int64_t *frequencies);
+
+/* A host's own threads in place of Whorl's: it calls task(argument, i) once for each i under count, in any order and on
+ * any threads, and returns when all are done. Set it while no plan is running; NULL restores Whorl's. */
+typedef void whorl_task(void *argument, int i);
+typedef void whorl_parallel_for(whorl_task *task, void *argument, int count, void *data);
+WHORL_API void whorl_set_parallel_for(whorl_parallel_for *host, void *data);
 
 /* Frees the plans that only the cache still holds. */
 WHORL_API void whorl_cache_clear(void);

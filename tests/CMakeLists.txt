@@ -7,7 +7,7 @@ else()
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_install.sh ${PROJECT_BINARY_DIR})
 endif()
 
-foreach(name formula rules pipeline x86 problems interface threads resources fftw lengths)
+foreach(name formula rules pipeline x86 problems interface threads parallel resources fftw lengths)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
   if(NOT name STREQUAL lengths)

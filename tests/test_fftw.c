@@ -1,6 +1,8 @@
 /* A program written for FFTW, built with FFTW's own header and linked with Whorl. The oracle is FFTW in long double. */
 #include "support.h"
 
+#include "machine/processors.h"
+
 #include <fftw3.h>
 #include <math.h>
 
@@ -128,6 +130,33 @@ static void impossible_plans_are_null(void **state) {
     fftw_destroy_plan(NULL);
 }
 
+static void count_and_run(void *(*work)(char *), char *jobs, size_t job_bytes, int count, void *calls) {
+    ++*(int *)calls;
+    for (int i = 0; i < count; i++) work(jobs + (size_t)i * job_bytes);
+}
+
+TERMS_TEST(threads_change_no_bit_and_may_be_the_hosts) {
+    enum { N = 1 << 17 };
+    fftw_complex *in = NEW(t->context, fftw_complex, N), *alone = NEW(t->context, fftw_complex, N),
+                 *out = NEW(t->context, fftw_complex, N);
+    for (int i = 0; i < N; i++) in[i][0] = in[i][1] = random_real();
+    fftw_plan serial = fftw_plan_dft_1d(N, in, alone, FFTW_FORWARD, FFTW_ESTIMATE);
+    assert_true(fftw_init_threads());
+    fftw_plan_with_nthreads(2);
+    assert_int_equal(fftw_planner_nthreads(), 2);
+    fftw_plan threaded = fftw_plan_dft_1d(N, in, out, FFTW_FORWARD, FFTW_ESTIMATE);
+    int calls = 0;
+    fftw_threads_set_callback(count_and_run, &calls);
+    fftw_execute(serial);
+    fftw_execute(threaded);
+    fftw_threads_set_callback(NULL, NULL);
+    assert_int_equal(calls > 0, usable_processors() > 1);
+    assert_memory_equal(out, alone, N * sizeof *out);
+    fftw_destroy_plan(serial);
+    fftw_destroy_plan(threaded);
+    fftw_cleanup_threads();
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_advanced_interface_agrees_with_fftw),
@@ -136,6 +165,7 @@ int main(void) {
         cmocka_unit_test(the_basic_and_guru_interfaces_agree_with_fftw),
         cmocka_unit_test(split_arrays_come_in_either_order),
         cmocka_unit_test(arrays_that_lie_otherwise_than_planned_still_get_their_result),
+        cmocka_unit_test(threads_change_no_bit_and_may_be_the_hosts),
         cmocka_unit_test(c2r_preserves_its_input_if_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ c++ -x c++ "$consumer/main.c" "${flags[@]}" -o from_cpp
 LD_LIBRARY_PATH=prefix/lib ./from_cpp
 
 prefix/bin/whorl verify 'DFT(12)'
-for name in libfftw3 libfftw3f; do
+for name in libfftw3 libfftw3f libfftw3_threads libfftw3f_threads; do
     [[ $(ldd prefix/lib/whorl-fftw/$name.so.3) == *"$PWD/prefix/lib/"*libwhorl* ]]
 done
 [ -z "$(nm -D --defined-only prefix/lib/libwhorl.so | awk '$3 !~ /^whorl_/')" ]

@@ -155,7 +155,9 @@ static void check_random_formula(Terms *t) {
         Target target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)};
         Request request = contiguous_request(t->context, target, formula, random_below(3) == 0);
         request.arrays.input_is_expendable |= random_below(4) == 0;
-        const Term *rewritten = search_solution(pipeline_search(t, &request)).term;
+        request.threads = (int)(formula->columns + formula->rows + isa) % 4;
+        request.exact_threads = true;
+        const Term *rewritten = pipeline_rewrite(t, &request).formula;
         assert_ptr_equal(parsed(t, printed(t, rewritten)), rewritten);
         const Complex *interpreted = run_formula(t, &request, rewritten, ISA_INTERPRETER, x);
         double error = error_against(t, interpreted, exact, formula->rows);

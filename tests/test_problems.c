@@ -179,6 +179,11 @@ static const Complex *exact_result(Terms *t, const Case *c, const Complex *x) {
     return x;
 }
 
+/* It shows up any share that counts on an earlier one. */
+static void run_backwards(whorl_task *task, void *argument, int count, void *data) {
+    while (count--) task(argument, count);
+}
+
 static void check_random_problem(Terms *t) {
     Case c = {.problem = {.type = (whorl_type)random_below(2), .rank = 1 + (int)random_below(one_in(8) ? 4 : 3)},
               .batch = (int)random_below(3)};
@@ -195,6 +200,9 @@ static void check_random_problem(Terms *t) {
     choose_sizes(t, &c);
     choose_layout(&c, IN);
     choose_layout(&c, OUT);
+    p->exact_threads = one_in(3);
+    p->threads = 1 + (int)random_below(7);
+    whorl_set_parallel_for(one_in(2) ? run_backwards : NULL, NULL);
 
     int64_t counts[] = {1, 1};
     for (int i = 0; i < 2 * c.count; i++) counts[i % 2] *= c.sizes[i % 2][i / 2];

@@ -4,8 +4,12 @@
 
 whorl_problem problem_for(const Invocation *call, const char *formula) {
     const Options *o = &call->options;
-    return (whorl_problem){
-        .formula = formula, .type = o->type, .in_place = o->in_place, .effort = o->effort, .time_limit = o->time_limit};
+    return (whorl_problem){.formula = formula,
+                           .type = o->type,
+                           .in_place = o->in_place,
+                           .threads = o->threads,
+                           .effort = o->effort,
+                           .time_limit = o->time_limit};
 }
 
 const Request *request_for(Invocation *call, const char *formula) {

@@ -13,7 +13,7 @@ typedef struct {
     const char *formula_file, *stage, *equals, *order_file;
     IntegerList axes, lengths, kept, transposition;
     whorl_norm norm;
-    int shifts;
+    int shifts, threads;
     double scale;
     whorl_type type;
     whorl_effort effort;

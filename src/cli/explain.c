@@ -1,4 +1,5 @@
 /* whorl explain */
+#include "base/integers.h"
 #include "cli/command.h"
 #include "cli/disassemble.h"
 #include "formula/syntax.h"
@@ -34,7 +35,8 @@ static void show_counts(Text *text, const Compilation *c, Isa isa) {
     text_print(text, "flops in all lanes: %.0f\n", counts.flops);
     text_print(text, "bytes: %zu of %s code, %lld of tables, %lld of workspace\n", code.instructions.length,
                isa_name(isa), (long long)c->program.table_bytes + (long long)code.pool.length,
-               (long long)c->program.scratch_bytes + code.frame_bytes);
+               (long long)(c->program.shared_bytes +
+                           max64(c->program.threads, 1) * (c->program.scratch_bytes + code.frame_bytes)));
 }
 
 static const struct {
@@ -59,9 +61,7 @@ void command_explain(Invocation *call) {
         context_fail(call->context, WHORL_INVALID,
                      "--stage must be rules, formula, loops, kernels, asm, counts or all, not '%s'", wanted);
     const Request *request = request_for(call, call->formula);
-    Compilation compiled = lowers ? pipeline_compile(&call->terms, request)
-                                  : (Compilation){.search = pipeline_search(&call->terms, request)};
-    compiled.formula = search_solution(compiled.search).term;
+    Compilation compiled = (lowers ? pipeline_compile : pipeline_rewrite)(&call->terms, request);
     Text text = text_create(call->context);
     for (int s = 0; s < LENGTH(stages); s++) {
         if (!shown[s]) continue;

@@ -14,6 +14,7 @@ const char help_text[] =
     "  -f, --file FILE       read FORMULA from a file\n"
     "  --type f64|f32        the precision; run takes it from the array (default f64)\n"
     "  --in-place            compile for one array as input and output\n"
+    "  --threads P           use up to P threads, where they pay\n"
     "  --effort estimate|measure|patient\n"
     "                        whether to time candidates, and how many (default estimate)\n"
     "  --time-limit SECONDS  for that timing\n"

@@ -11,15 +11,25 @@
 #include <string.h>
 
 static const struct option long_options[] = {
-    {"file", required_argument, NULL, 'f'},       {"type", required_argument, NULL, 't'},
-    {"in-place", no_argument, NULL, 'p'},         {"effort", required_argument, NULL, 'e'},
-    {"time-limit", required_argument, NULL, 'l'}, {"stage", required_argument, NULL, 's'},
-    {"equals", required_argument, NULL, 'q'},     {"axes", required_argument, NULL, 'a'},
-    {"n", required_argument, NULL, 'n'},          {"keep", required_argument, NULL, 'k'},
-    {"norm", required_argument, NULL, 'o'},       {"scale", required_argument, NULL, 'c'},
-    {"shift", required_argument, NULL, 'i'},      {"unordered", required_argument, NULL, 'u'},
-    {"transpose", required_argument, NULL, 'r'},  {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},          {0},
+    {"file", required_argument, NULL, 'f'},
+    {"type", required_argument, NULL, 't'},
+    {"in-place", no_argument, NULL, 'p'},
+    {"effort", required_argument, NULL, 'e'},
+    {"time-limit", required_argument, NULL, 'l'},
+    {"stage", required_argument, NULL, 's'},
+    {"equals", required_argument, NULL, 'q'},
+    {"axes", required_argument, NULL, 'a'},
+    {"n", required_argument, NULL, 'n'},
+    {"keep", required_argument, NULL, 'k'},
+    {"norm", required_argument, NULL, 'o'},
+    {"scale", required_argument, NULL, 'c'},
+    {"shift", required_argument, NULL, 'i'},
+    {"unordered", required_argument, NULL, 'u'},
+    {"transpose", required_argument, NULL, 'r'},
+    {"threads", required_argument, NULL, 'j'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
+    {0},
 };
 
 typedef struct {
@@ -30,10 +40,10 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
-    {"run", "run FORMULA IN.npy OUT.npy", "felankociur", 2, command_run},
-    {"explain", "explain FORMULA", "ftpels", 0, command_explain},
-    {"verify", "verify FORMULA [--equals FORMULA]", "ftpelq", 0, command_verify},
-    {"bench", "bench FORMULA", "ftpel", 0, command_bench},
+    {"run", "run FORMULA IN.npy OUT.npy", "jfelankociur", 2, command_run},
+    {"explain", "explain FORMULA", "jftpels", 0, command_explain},
+    {"verify", "verify FORMULA [--equals FORMULA]", "jftpelq", 0, command_verify},
+    {"bench", "bench FORMULA", "jftpel", 0, command_bench},
     {"machine", "machine", "", 0, command_machine},
 };
 
@@ -66,6 +76,12 @@ static IntegerList integers_in(Context *context, const char *option, const char 
     return list;
 }
 
+static int count_in(Context *context, const char *option, const char *value) {
+    IntegerList list = integers_in(context, option, value, true);
+    if (list.count != 1) context_fail(context, WHORL_INVALID, "--%s must be one number, not '%s'", option, value);
+    return list.items[0] < INT32_MAX ? (int)list.items[0] : INT32_MAX;
+}
+
 static double number_in(Context *context, const char *option, const char *value, bool must_be_positive) {
     char *end = NULL;
     double number = strtod(value, &end);
@@ -90,6 +106,7 @@ static void set_option(Context *context, Options *o, int letter, const char *val
     case 'q': o->equals = value; break;
     case 'a': o->axes = integers_in(context, "axes", value, false); break;
     case 'r': o->transposition = integers_in(context, "transpose", value, false); break;
+    case 'j': o->threads = count_in(context, "threads", value); break;
     case 'n': o->lengths = integers_in(context, "n", value, true); break;
     case 'k': o->kept = integers_in(context, "keep", value, true); break;
     case 'o': o->norm = choose(context, "norm", value, norms, LENGTH(norms)); break;

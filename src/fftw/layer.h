@@ -53,3 +53,5 @@ static inline Call real_call(whorl_kind kind, void *in, void *out, const int *r2
 }
 
 Plan *plan_dimensions(Call call, int rank, const IoDim64 *dims, int batch_rank, const IoDim64 *batch);
+
+int planner_threads(void);

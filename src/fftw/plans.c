@@ -65,6 +65,7 @@ Plan *plan_dimensions(Call call, int rank, const IoDim64 *dims, int batch_rank, 
          .out_split = call.is_split && call.kind != WHORL_IRDFT,
          .destroy_input = call.kind == WHORL_IRDFT && !(call.flags & PRESERVE_INPUT),
          .exact_strides = true,
+         .threads = planner_threads(),
          .effort = effort_of(call.flags),
          .time_limit = time_limit,
          .timing_offset = (int)((uintptr_t)call.arrays.out % ALLOCATION_ALIGNMENT / sizeof(Real) * sizeof(Real))}};

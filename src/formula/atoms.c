@@ -59,6 +59,7 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_TABLE] = {"table", "table(A)"},
     [TERM_COMPACT] = {"compact", "compact(D)"},
     [TERM_KERNEL] = {"kernel", "kernel(A)"},
+    [TERM_PAR] = {"par", "par(threads, A)"},
     [TERM_VEC] = {"vec", "vec(width, A)"},
     [TERM_DIRECT_SUM] = {"dsum", "dsum(A, B, ...)"},
 };

@@ -131,6 +131,7 @@ static void apply(Sweep s, const Term *term, Vectors x, Vectors y) {
     case TERM_DIRECT_SUM: apply_direct_sum(s, term, x, y); break;
     case TERM_COMPACT:
     case TERM_KERNEL:
+    case TERM_PAR:
     case TERM_VEC: apply(s, term->child[0], x, y); break;
     default:
         if (term_is(term, IS_SELECTION))

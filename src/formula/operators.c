@@ -63,6 +63,15 @@ const Term *kernel(Terms *t, const Term *body) {
     return term_intern(t, draft);
 }
 
+const Term *par(Terms *t, int64_t threads, const Term *body) {
+    if (threads < 1 || threads > MAX_THREADS)
+        context_fail(t->context, WHORL_INVALID, "par(threads, A): there must be from 1 to %d threads", MAX_THREADS);
+    Term draft = combined(TERM_PAR, &body, 1);
+    draft.traits &= IS_BROKEN_DOWN | IS_PLACED | FIELDS;
+    draft.param[0] = threads;
+    return threads == 1 ? body : term_intern(t, draft);
+}
+
 const Term *vec(Terms *t, int64_t nu, const Term *body) {
     if (!is_power_of_two(nu) || nu > MAX_LANES_IN_A_TAG)
         context_fail(t->context, WHORL_INVALID, "vec(width, A): the width must be a power of two, up to %d",
@@ -126,6 +135,7 @@ const Term *with_children(Terms *t, const Term *term, const Term *const *childre
     case TERM_TABLE: return table(t, children[0]);
     case TERM_COMPACT: return compact(t, children[0]);
     case TERM_KERNEL: return kernel(t, children[0]);
+    case TERM_PAR: return par(t, term->param[0], children[0]);
     case TERM_VEC: return vec(t, term->param[0], children[0]);
     case TERM_PRODUCT: return product(t, children, term->count);
     case TERM_KRONECKER: return kron(t, children[0], children[1]);

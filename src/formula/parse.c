@@ -123,7 +123,7 @@ static const Term *parse_integer_arguments(Parser *p, TermKind kind, Word name) 
 
 static const Term *parse_term_arguments(Parser *p, TermKind kind, Word name) {
     Term shape = {.kind = kind};
-    if (kind == TERM_VEC) {
+    if (has_leading_integer(&shape)) {
         shape.param[0] = scan_integer(p->context);
         expect_symbol(p->context, ",");
     }

@@ -6,7 +6,13 @@
 #include "base/map.h"
 #include "formula/number.h"
 
-enum { MAX_PARAMETERS = 4, MAX_TERM_DEPTH = 400, MAX_TERM_LEAVES = 1 << 20, MAX_LANES_IN_A_TAG = 64 };
+enum {
+    MAX_PARAMETERS = 4,
+    MAX_TERM_DEPTH = 400,
+    MAX_TERM_LEAVES = 1 << 20,
+    MAX_LANES_IN_A_TAG = 64,
+    MAX_THREADS = 1024
+};
 
 /* Factoring by trial division takes milliseconds up to here. */
 #define MAX_TRANSFORM_LENGTH (INT64_C(1) << 40)
@@ -58,6 +64,7 @@ typedef enum {
     TERM_TABLE,   /* the diagonal that holds the child's row sums */
     TERM_COMPACT, /* tag: the child, a diagonal, keeps its table in half the bytes */
     TERM_KERNEL,  /* tag: the child is straight-line code */
+    TERM_PAR,     /* tag, with p: the child's outermost loops are dealt out to p threads */
     TERM_VEC,     /* tag, with ν: the child must still be fitted to ν lanes */
     /* Several children. */
     TERM_PRODUCT,
@@ -127,6 +134,7 @@ static inline bool result_is_real(const Term *term, bool input_is_real) {
 }
 static inline bool is_repetition(const Term *term) { return term->kind == TERM_IDENTITY || term->kind == TERM_LANES; }
 static inline bool is_boundary(const Term *term) { return term->kind >= TERM_BUFFER && term->kind <= TERM_OVERWRITE; }
+static inline bool has_leading_integer(const Term *term) { return term->kind == TERM_VEC || term->kind == TERM_PAR; }
 static inline bool has_children(const Term *term) { return term->kind >= TERM_INVERSE; }
 /* Nothing is left for a rule to do. */
 static inline bool is_finished(const Term *term) { return term_is(term, IS_BROKEN_DOWN | IS_PLACED); }
@@ -160,6 +168,7 @@ const Term *inverse(Terms *t, const Term *selection);
 const Term *table(Terms *t, const Term *body);
 const Term *compact(Terms *t, const Term *diagonal);
 const Term *kernel(Terms *t, const Term *body);
+const Term *par(Terms *t, int64_t threads, const Term *body);
 const Term *vec(Terms *t, int64_t nu, const Term *body);
 
 const Term *product(Terms *t, const Term *const *factors, int64_t count);

@@ -128,6 +128,7 @@ void unroll(Unroller *u, const Term *term, const Element *x, Element *y) {
     case TERM_PRODUCT: unroll_product(u, term, x, y); break;
     case TERM_KRONECKER: unroll_kronecker(u, term, x, y); break;
     case TERM_DIRECT_SUM: unroll_direct_sum(u, term, x, y); break;
+    case TERM_PAR:
     case TERM_KERNEL: unroll(u, term->child[0], x, y); break;
     default: context_fail(u->builder->context, WHORL_INTERNAL, "internal error: a kernel was not broken down");
     }

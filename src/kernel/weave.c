@@ -127,7 +127,7 @@ static void weave(Weaver *w, const Term *term, Spot *x, Spot *y, int64_t instanc
         weave_diagonal(w, term, x, y, instances);
     else if (regroups_parts(term))
         weave_regrouping(w, term, x, y, instances);
-    else if (term->kind == TERM_KERNEL)
+    else if (term->kind == TERM_KERNEL || term->kind == TERM_PAR)
         weave(w, term->child[0], x, y, instances);
     /* A part that only passes its elements on must not have them taken out of their vectors. */
     else if (term->kind == TERM_DIRECT_SUM && (term->lanes || instances == 1))

@@ -4,7 +4,7 @@
 enum { INDENT = 2 };
 
 static void print_stream(Text *text, const Stream *stream, int depth) {
-    static const char *const names[MEMORY_COUNT] = {"in", "out", "scratch", "tables"};
+    static const char *const names[MEMORY_COUNT] = {"in", "out", "scratch", "tables", "shared"};
     text_print(text, "%s[%lld", names[stream->memory], (long long)stream->offset);
     for (int d = 0; d < depth; d++) {
         Motion motion = stream->motion[d];
@@ -32,7 +32,8 @@ static void print_nodes(Text *text, const Node *node, int depth, bool with_kerne
         switch (node->kind) {
         case NODE_KERNEL: print_kernel(text, node->kernel, depth, with_kernels); break;
         case NODE_LOOP:
-            text_print(text, "for i%d < %lld\n", depth, (long long)node->loop.trips);
+            text_print(text, "for i%d < %lld%s\n", depth, (long long)node->loop.trips,
+                       node->loop.is_dealt ? ", in parallel" : "");
             print_nodes(text, node->loop.body, depth + 1, with_kernels);
             break;
         }

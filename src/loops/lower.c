@@ -1,6 +1,7 @@
 #include "loops/lower.h"
 
 #include "base/integers.h"
+#include "loops/dealing.h"
 #include "loops/lowering.h"
 #include "loops/pass.h"
 
@@ -53,6 +54,8 @@ void lower(Lowering *l, const Term *term, const Site *site) {
     Repeated repeated = as_repeated(term);
     if (term->kind == TERM_KERNEL)
         lower_kernel(l, term->child[0], site);
+    else if (term->kind == TERM_PAR)
+        lower(l, term->child[0], site);
     else if (term_is(term, IS_MOVE) || (!repeated.body && term->kind != TERM_DIRECT_SUM))
         lower_product(l, term, site);
     else if (repeated.body)
@@ -89,6 +92,11 @@ Program lower_formula(Terms *t, const Target *target, const Term *formula, const
     site.from = array_port(t->context, &site.nest, arrays->in_place ? MEMORY_OUTPUT : MEMORY_INPUT, arrays->in);
     site.from.expendable = arrays->input_is_expendable;
     site.to = array_port(t->context, &site.nest, MEMORY_OUTPUT, arrays->out);
+    if (formula->kind == TERM_PAR) {
+        l.program.threads = (int)formula->param[0];
+        l.program.scratch_bytes = l.used.scratch_bytes = round_up(sizeof(Assignment), MAX_VECTOR_BYTES);
+    }
     lower(&l, formula, &site);
+    if (l.program.threads) deal_loops(t->context, &target->machine, &l.program);
     return l.program;
 }

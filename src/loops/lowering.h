@@ -5,13 +5,18 @@
 #include "machine/machine.h"
 
 typedef struct {
+    int64_t scratch_bytes, shared_bytes;
+} BuffersInUse;
+
+typedef struct {
     Terms *terms;
     Context *context;
     const Target *target;
     const RowSummer *summer;
     Program program;
     Node **tail; /* where the next node goes */
-    int64_t scratch_used, ops;
+    BuffersInUse used;
+    int64_t ops;
     Map diagonals;
 } Lowering;
 

@@ -1,7 +1,8 @@
 #include "loops/port.h"
 
 Port port_create(Context *context, Memory memory, int64_t buffer, View data) {
-    return (Port){memory, buffer, COPY(context, Track, &(Track){.view = data}, 1), 1, memory == MEMORY_SCRATCH};
+    return (Port){memory, buffer, COPY(context, Track, &(Track){.view = data}, 1), 1,
+                  .expendable = memory == MEMORY_SCRATCH || memory == MEMORY_SHARED};
 }
 
 Port port_copy(Context *context, Port port) {

@@ -32,10 +32,13 @@ static Port place_buffer(Lowering *l, const Nest *nest, Shape shape, const Term 
     int64_t row = tag ? tag->param[1] : shape.length, pitch = tag ? tag->param[2] : row;
     int64_t lanes = next_power_of_two(nest->lanes), unit = shape.is_real ? lanes : 2 * lanes;
     int64_t bytes = checked_product(l->context, shape.length / row * pitch + lead, unit * l->target->real_bytes);
+    bool is_shared = l->program.threads && nest->depth == 0;
+    int64_t *used = is_shared ? &l->used.shared_bytes : &l->used.scratch_bytes,
+            *most = is_shared ? &l->program.shared_bytes : &l->program.scratch_bytes;
     if (allocation->bytes < bytes) {
-        *allocation = (Allocation){l->scratch_used, round_up(bytes, MAX_VECTOR_BYTES)};
-        l->scratch_used = checked_sum(l->context, l->scratch_used, allocation->bytes);
-        l->program.scratch_bytes = max64(l->program.scratch_bytes, l->scratch_used);
+        *allocation = (Allocation){*used, round_up(bytes, MAX_VECTOR_BYTES)};
+        *used = checked_sum(l->context, *used, allocation->bytes);
+        *most = max64(*most, *used);
     }
     bool planar = shape.is_real || nest->lanes > vector_elements(l->target);
     View view = view_create(l->context, nest, (Digit[]){{shape.length / row, {pitch * unit, 0}}, {row, {unit, 0}}}, 2);
@@ -43,7 +46,7 @@ static Port place_buffer(Lowering *l, const Nest *nest, Shape shape, const Term 
     view.lane.address = nest->lanes == 1 ? 0 : planar ? 1 : 2;
     view.imaginary.address = shape.is_real ? 0 : planar ? lanes : 1;
     view.is_real = shape.is_real;
-    return port_create(l->context, MEMORY_SCRATCH, allocation->offset, view);
+    return port_create(l->context, is_shared ? MEMORY_SHARED : MEMORY_SCRATCH, allocation->offset, view);
 }
 
 static Port new_buffer(Lowering *l, const Nest *nest, Shape shape) {
@@ -129,7 +132,7 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
     const Nest *nest = &site->nest;
     Site *sites = NEW(l->context, Site, stages.count);
     const Detour **detours = NEW(l->context, const Detour *, stages.count);
-    int64_t scratch_before = l->scratch_used;
+    BuffersInUse before = l->used;
     Allocation allocations[2] = {{0}, {0}}; /* a buffer is free again after the stage that reads it */
     sites[0].from = gathering(l, nest, site->from, stages.items[0].gather);
     for (int s = stages.count - 1, turn = 0; s >= 0; s--) {
@@ -155,13 +158,13 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
             lower_copy(l, &sites[s]);
         for (const Detour *detour = detours[s]; detour; detour = detour->next) lower_copy(l, &detour->site);
     }
-    l->scratch_used = scratch_before;
+    l->used = before;
 }
 
 void lower_through_buffer(Lowering *l, const Term *term, const Site *site) {
-    int64_t scratch_before = l->scratch_used;
+    BuffersInUse before = l->used;
     Port buffer = new_buffer(l, &site->nest, (Shape){term->rows, result_is_real(term, port_is_real(&site->from))});
     lower(l, term, &(Site){site->nest, site->from, buffer});
     lower_copy(l, &(Site){site->nest, buffer, site->to});
-    l->scratch_used = scratch_before;
+    l->used = before;
 }

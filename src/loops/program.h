@@ -4,7 +4,8 @@
 #include "formula/term.h"
 #include "kernel/block.h"
 
-typedef enum { MEMORY_INPUT, MEMORY_OUTPUT, MEMORY_SCRATCH, MEMORY_TABLES, MEMORY_COUNT } Memory;
+/* Each thread has scratch of its own. Only a threaded program has shared buffers. */
+typedef enum { MEMORY_INPUT, MEMORY_OUTPUT, MEMORY_SCRATCH, MEMORY_TABLES, MEMORY_SHARED, MEMORY_COUNT } Memory;
 
 /* A loop moves a pointer by step on each trip. The last trip is then drawn back, to overlap the one before it. */
 typedef struct {
@@ -34,6 +35,8 @@ struct Node {
         struct {
             int64_t trips;
             Node *body;
+            bool overlaps; /* its last trip repeats some of the one before it */
+            bool is_dealt; /* a thread runs only the trips of its assignment */
         } loop;
         const Kernel *kernel;
     };
@@ -41,11 +44,29 @@ struct Node {
 
 typedef struct Table Table;
 
+/* A threaded program's outermost nodes run one after the other, and each has at most one loop that is dealt out. */
+typedef struct {
+    int64_t trips;   /* of that loop; 1 if there is none */
+    int64_t granule; /* trips that stay together, so that no two threads write one cache line */
+    bool overlaps;   /* the last trip repeats some of the one before it, and stays with that */
+} Phase;
+
+/* What one thread does in one phase. It lies at the start of the thread's scratch. */
+typedef struct {
+    char *shared;
+    int64_t phase, first, end;
+} Assignment;
+
 typedef struct {
     Node *first;
-    int64_t scratch_bytes, table_bytes;
+    int64_t scratch_bytes, shared_bytes, table_bytes;
     LIST(const Table *) tables;
+    int threads; /* 0 unless it is threaded */
+    LIST(Phase) phases;
 } Program;
+
+/* The first trip of one of several threads; that of the thread after the last is the end. */
+int64_t phase_start(const Phase *phase, int thread, int threads);
 
 /* Fills table_bytes bytes. */
 void program_write_tables(const Program *program, char *tables);

@@ -73,7 +73,8 @@ static void lower_sweep(Lowering *l, Repetition rest, const Site *outside, const
     int64_t *all_trips = NEW(l->context, int64_t, depth + 1);
     for (int d = 0; d <= depth; d++) all_trips[d] = d < depth ? site->nest.trips[d] : trips;
     site->nest = (Nest){depth + 1, all_trips, site->nest.lanes};
-    Node *loop = append_node(l, (Node){NODE_LOOP, .loop = {trips, NULL}});
+    Node *loop =
+        append_node(l, (Node){NODE_LOOP, .loop = {.trips = trips, .overlaps = sweep.count % sweep.width != 0}});
     l->tail = &loop->loop.body;
     lower_repetition(l, rest, site);
     l->tail = &loop->next;

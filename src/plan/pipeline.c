@@ -1,6 +1,7 @@
 #include "plan/pipeline.h"
 
 #include "base/integers.h"
+#include "machine/processors.h"
 #include "plan/row_sums.h"
 #include "plan/timing.h"
 #include "search/tune.h"
@@ -40,13 +41,22 @@ Setting pipeline_setting(const Request *request) {
                      .out_crowding = request->out_is_spread ? 0 : crowding_in(target, request->arrays.out)};
 }
 
-Search *pipeline_search(Terms *t, const Request *request) {
+/* They are counted after the search, and so have no say in the arithmetic. */
+static int threads_for(const Request *request, Solution solution) {
+    if (solution.term->kind == TERM_PAR || request->threads < 2) return 1;
+    if (request->exact_threads) return request->threads;
+    return (int)min64(min64(request->threads, usable_processors()), threads_that_pay(solution.cost));
+}
+
+Compilation pipeline_rewrite(Terms *t, const Request *request) {
     Search *search = search_create(t, request->formula, pipeline_setting(request), options_kept[request->effort]);
-    if (request->effort == WHORL_ESTIMATE) return search;
-    Trials trials = {.terms = t, .request = *request};
-    if (trials_prepare(&trials, search_solution(search).cost.cycles))
+    Solution solution = search_solution(search);
+    Trials trials = {.terms = t, .request = *request, .threads = threads_for(request, solution)};
+    if (request->effort != WHORL_ESTIMATE && trials_prepare(&trials, solution.cost.cycles)) {
         search_tune(search, time_trial, &trials, request->deadline);
-    return search;
+        solution = search_solution(search);
+    }
+    return (Compilation){.search = search, .formula = par(t, trials.threads, solution.term), .cost = solution.cost};
 }
 
 Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
@@ -55,10 +65,10 @@ Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
 }
 
 Compilation pipeline_compile(Terms *t, const Request *request) {
-    Search *search = pipeline_search(t, request);
-    Solution solution = search_solution(search);
-    double bytes = fmin(solution.cost.table_bytes + solution.cost.buffer_bytes + solution.cost.planning_bytes, 0x1p62);
+    Compilation c = pipeline_rewrite(t, request);
+    double bytes = fmin(c.cost.table_bytes + c.cost.buffer_bytes + c.cost.planning_bytes, 0x1p62);
     if (exceeds_machine((size_t)bytes))
         context_fail(t->context, WHORL_NO_MEMORY, "out of memory: the plan needs about %.0f GiB", bytes / 0x1p30);
-    return (Compilation){search, solution.term, pipeline_lower(t, request, solution.term)};
+    c.program = pipeline_lower(t, request, c.formula);
+    return c;
 }

@@ -10,6 +10,8 @@ typedef struct {
     const Term *formula;
     Arrays arrays;
     bool in_is_spread, out_is_spread; /* in an order that does not crowd the cache */
+    int threads;                      /* a ceiling, unless exact */
+    bool exact_threads;
     whorl_effort effort;
     int timing_offset;
     double deadline; /* for timing, on the clock of seconds_now */
@@ -20,17 +22,18 @@ Request contiguous_request(Context *context, Target target, const Term *formula,
 /* It points into the request. */
 Setting pipeline_setting(const Request *request);
 
-/* Rules and search. */
-Search *pipeline_search(Terms *t, const Request *request);
+typedef struct {
+    Search *search;
+    const Term *formula; /* finished, and with its threads */
+    Cost cost;
+    Program program;
+} Compilation;
+
+/* Rules and search. It leaves the program empty. */
+Compilation pipeline_rewrite(Terms *t, const Request *request);
 
 /* Loops and kernels, from a finished formula. */
 Program pipeline_lower(Terms *t, const Request *request, const Term *formula);
-
-typedef struct {
-    Search *search;
-    const Term *formula;
-    Program program;
-} Compilation;
 
 /* Both of those. executable_create takes the last step. */
 Compilation pipeline_compile(Terms *t, const Request *request);

@@ -30,6 +30,8 @@ static void check_choices(Context *context, const whorl_problem *given) {
     check_enumerator(context, "effort", given->effort, WHORL_PATIENT);
     if (!(fabs(given->scale) <= (given->type == WHORL_F32 ? FLT_MAX : DBL_MAX)))
         context_fail(context, WHORL_INVALID, "scale must be finite in the problem's type");
+    if (given->threads < 0 || (given->exact_threads && given->threads > MAX_THREADS))
+        context_fail(context, WHORL_INVALID, "threads is %d; it must be from 0 to %d", given->threads, MAX_THREADS);
     if (!(given->time_limit >= 0)) context_fail(context, WHORL_INVALID, "time_limit must not be negative");
     if (given->timing_offset < 0 || given->timing_offset >= MAX_VECTOR_BYTES ||
         given->timing_offset % (given->type == WHORL_F32 ? 4 : 8))
@@ -107,6 +109,10 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
                          .timing_offset = is_timed ? given->timing_offset : 0,
                          .rank = (int16_t)rank,
                          .batch_rank = (int16_t)batch_rank,
+                         .threads = (int16_t)(given->threads < 1             ? 1
+                                              : given->threads < MAX_THREADS ? given->threads
+                                                                             : MAX_THREADS),
+                         .exact_threads = given->exact_threads,
                          .has_formula = given->formula != NULL,
                          .in_place = given->in_place,
                          .destroy_input = given->destroy_input,

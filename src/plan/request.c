@@ -37,6 +37,8 @@ static void check_outputs_apart(Context *context, Layout out) {
 Request problem_request(Terms *t, const Problem *problem) {
     Request request = {.target = problem_target(problem),
                        .effort = (whorl_effort)problem->effort,
+                       .threads = problem->threads,
+                       .exact_threads = problem->exact_threads,
                        .timing_offset = problem->timing_offset,
                        .deadline = seconds_now() + problem->time_limit};
     Steps steps = steps_of(t, problem, &request.target);

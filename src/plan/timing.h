@@ -13,6 +13,7 @@ double time_executable(const Executable *executable, const void *in, void *out, 
 typedef struct {
     Terms *terms;
     Request request;
+    int threads; /* for each candidate, unless 0 */
     char *in, *out;
 } Trials;
 

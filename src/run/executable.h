@@ -8,7 +8,10 @@ typedef struct {
     Entry *entry;
     const char *tables;
     size_t frame_bytes;
-    size_t workspace_bytes; /* the frame, the buffers, and room to align them; 0 if it needs none */
+    size_t workspace_bytes;   /* the frame, the buffers, and room to align them; 0 if it needs none */
+    int threads, phase_count; /* 0 unless it is threaded */
+    const Phase *phases;
+    size_t shared_bytes, thread_bytes; /* the workspace is the shared buffers, then each thread's frame and scratch */
     void *code, *data;
     size_t code_bytes, data_bytes;
 } Executable;
@@ -20,7 +23,12 @@ void executable_destroy(Executable *executable);
 /* One that is destroyed with the context. */
 const Executable *executable_for_context(Context *context, Isa isa, const Program *program);
 
+void executable_run_phases(const Executable *executable, const void *in, void *out, char *aligned_workspace);
+
 static inline void executable_run(const Executable *executable, const void *in, void *out, void *workspace) {
     char *aligned = (char *)workspace + -(uintptr_t)workspace % MAX_VECTOR_BYTES;
-    executable->entry(in, out, aligned + executable->frame_bytes, executable->tables);
+    if (executable->threads)
+        executable_run_phases(executable, in, out, aligned);
+    else
+        executable->entry(in, out, aligned + executable->frame_bytes, executable->tables);
 }

@@ -18,6 +18,8 @@ static const double INDEXED_VECTOR = 0.3, PIECEWISE_VECTOR = 0.1, INDEXED_ELEMEN
 static const double SPILL = 0.2, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
 static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.45, 3, 5};
 
+static const double LEAST_CYCLES_FOR_A_THREAD = 12000; /* its data must also cross from core to core */
+
 /* In vector operations. */
 static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7;
 
@@ -241,4 +243,8 @@ Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
     Cost cost = {0};
     for (int64_t i = 0; i < term->count; i++) cost = sum(cost, parts[i]);
     return term->kind == TERM_PRODUCT && !setting->in_kernel ? with_traffic(term, setting, cost) : cost;
+}
+
+int64_t threads_that_pay(Cost cost) {
+    return (int64_t)fmax(1, fmin(cost.cycles / LEAST_CYCLES_FOR_A_THREAD, MAX_THREADS));
 }

@@ -12,3 +12,6 @@ typedef struct {
 
 /* Of a term with no transform left in it. parts has its children's costs, unless it is a move. */
 Cost cost_of(const Term *term, const Setting *setting, const Cost *parts);
+
+/* The most threads that each get enough work to outweigh handing it over. */
+int64_t threads_that_pay(Cost cost);

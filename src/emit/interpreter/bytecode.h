@@ -3,7 +3,7 @@
 
 #include "emit/emit.h"
 
-typedef enum { STEP_BEGIN_LOOP, STEP_END_LOOP, STEP_AIM, STEP_ADVANCE, STEP_OPERATE } StepKind;
+typedef enum { STEP_BEGIN_PHASE, STEP_BEGIN_LOOP, STEP_END_LOOP, STEP_AIM, STEP_ADVANCE, STEP_OPERATE } StepKind;
 
 /* The frame is an array of these, growing downwards. An f32 is kept in a double. */
 typedef union {
@@ -13,10 +13,11 @@ typedef union {
 
 typedef struct {
     StepKind kind;
-    int target; /* the register of the result, or of the loop's counter */
+    int target; /* the register of the result, or of the loop's counter; or the phase */
     union {
         struct {
-            int64_t trips, body; /* body is the index of the loop's first step */
+            int64_t trips, body; /* body is the index of the loop's first step, or of the step after the phase */
+            bool is_dealt;
             int stream;
             Memory memory;
             int64_t offset;

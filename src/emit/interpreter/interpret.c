@@ -99,14 +99,19 @@ static void operate(const State *state, const Step *step) {
 void interpret(const void *in, void *out, void *scratch, const void *tables) {
     const Trailer *trailer = (const Trailer *)tables - 1;
     const Step *steps = (const Step *)(const void *)trailer - trailer->step_count;
-    char *const bases[MEMORY_COUNT] = {(char *)in, out, scratch, (char *)tables};
+    const Assignment *assigned = scratch; /* only in a threaded program */
+    char *bases[MEMORY_COUNT] = {(char *)in, out, scratch, (char *)tables};
     State state = {.frame_end = scratch};
     for (int64_t next = 0; next < trailer->step_count;) {
         const Step *step = &steps[next++];
         int64_t *trip = &register_at(&state, step->target)->trip;
         switch (step->kind) {
-        case STEP_BEGIN_LOOP: *trip = 0; break;
-        case STEP_END_LOOP: next = ++*trip < step->trips ? step->body : next; break;
+        case STEP_BEGIN_PHASE:
+            bases[MEMORY_SHARED] = assigned->shared;
+            next = assigned->phase == step->target ? next : step->body;
+            break;
+        case STEP_BEGIN_LOOP: *trip = step->is_dealt ? assigned->first : 0; break;
+        case STEP_END_LOOP: next = ++*trip < (step->is_dealt ? assigned->end : step->trips) ? step->body : next; break;
         case STEP_AIM: state.streams[step->stream] = bases[step->memory] + step->offset; break;
         case STEP_ADVANCE:
             state.streams[step->stream] +=

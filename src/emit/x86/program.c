@@ -6,8 +6,10 @@
 #include "emit/x86/block.h"
 
 #define TRIP_COUNTER R8
+#define SHARED_BASE R15
+#define ASSIGNED(field) at_address(SCRATCH_BASE, offsetof(Assignment, field))
 
-static const Gpr bases[MEMORY_COUNT] = {RDI, RSI, SCRATCH_BASE, TABLES_BASE};
+static const Gpr bases[MEMORY_COUNT] = {RDI, RSI, SCRATCH_BASE, TABLES_BASE, SHARED_BASE};
 static const Gpr stream_registers[MAX_STREAMS] = {R9, R10, R11, RBX, RBP, R12, R13, R14};
 enum { CALLER_SAVED_STREAM_REGISTERS = 3 };
 
@@ -18,6 +20,10 @@ typedef struct {
 } Function;
 
 static Operand counter_of(int depth) { return at_address(SCRATCH_BASE, -(depth + 1) * (int32_t)sizeof(int64_t)); }
+
+static int64_t counter_bytes(const Function *f) {
+    return round_up(f->trips.count * (int64_t)sizeof(int64_t), MAX_VECTOR_BYTES);
+}
 
 static void with_constant(Text *code, IntegerOperation operation, Gpr reg, int64_t value) {
     if (value >= INT32_MIN && value <= INT32_MAX) {
@@ -78,45 +84,66 @@ static void emit_kernel(Function *f, const Kernel *kernel, int64_t trips) {
         aim(f, stream, pointers[s].reg);
     }
     if (trips > 1) encode_constant(&f->emitter.code, TRIP_COUNTER, trips);
-    f->emitter.reserved_frame_bytes = round_up(f->trips.count * (int64_t)sizeof(int64_t), MAX_VECTOR_BYTES);
-    f->emitter.frame_bytes = max64(f->emitter.frame_bytes, f->emitter.reserved_frame_bytes);
+    f->emitter.reserved_frame_bytes = counter_bytes(f);
     size_t top = x86_emit_block(&f->emitter, &kernel->block, pointers, trips > 1);
     if (trips > 1) close_own_loop(f, kernel, pointers, top);
 }
 
-static void emit_nodes(Function *f, const Node *node);
+static void emit_node(Function *f, const Node *node);
 
-static void emit_loop(Function *f, int64_t trips, const Node *body) {
-    if (body && body->kind == NODE_KERNEL && !body->next) {
-        emit_kernel(f, body->kernel, trips);
+static void emit_loop(Function *f, const Node *loop) {
+    const Node *body = loop->loop.body;
+    if (body && body->kind == NODE_KERNEL && !body->next && !loop->loop.is_dealt) {
+        emit_kernel(f, body->kernel, loop->loop.trips);
         return;
     }
     Text *code = &f->emitter.code;
     Operand counter = counter_of(f->trips.count);
-    encode_constant(code, TRIP_COUNTER, 0);
+    if (loop->loop.is_dealt)
+        encode_integer(code, INTEGER_MOV, TRIP_COUNTER, ASSIGNED(first));
+    else
+        encode_constant(code, TRIP_COUNTER, 0);
     size_t top = code->length;
     encode_integer(code, INTEGER_STORE, TRIP_COUNTER, counter);
-    PUSH(code->context, f->trips, trips);
-    emit_nodes(f, body);
+    PUSH(code->context, f->trips, loop->loop.trips);
+    f->emitter.frame_bytes = max64(f->emitter.frame_bytes, counter_bytes(f));
+    for (; body; body = body->next) emit_node(f, body);
     f->trips.count--;
     encode_integer(code, INTEGER_MOV, TRIP_COUNTER, counter);
     with_constant(code, INTEGER_ADD, TRIP_COUNTER, 1);
-    with_constant(code, INTEGER_CMP, TRIP_COUNTER, trips);
+    if (loop->loop.is_dealt)
+        encode_integer(code, INTEGER_CMP, TRIP_COUNTER, ASSIGNED(end));
+    else
+        with_constant(code, INTEGER_CMP, TRIP_COUNTER, loop->loop.trips);
     encode_jump(code, IF_LESS, top);
 }
 
-static void emit_nodes(Function *f, const Node *node) {
-    for (; node; node = node->next) {
-        switch (node->kind) {
-        case NODE_KERNEL: emit_kernel(f, node->kernel, 1); break;
-        case NODE_LOOP: emit_loop(f, node->loop.trips, node->loop.body); break;
-        }
+static void emit_node(Function *f, const Node *node) {
+    switch (node->kind) {
+    case NODE_KERNEL: emit_kernel(f, node->kernel, 1); break;
+    case NODE_LOOP: emit_loop(f, node); break;
     }
+}
+
+static void emit_phases(Function *f, const Node *node) {
+    Text *code = &f->emitter.code;
+    encode_push(code, SHARED_BASE);
+    encode_integer(code, INTEGER_MOV, SHARED_BASE, ASSIGNED(shared));
+    for (int phase = 0; node; node = node->next, phase++) {
+        encode_immediate(code, INTEGER_CMP, ASSIGNED(phase), phase);
+        size_t other_phase = encode_jump(code, IF_NOT_EQUAL, 0);
+        emit_node(f, node);
+        retarget_jump(code, other_phase, code->length);
+    }
+    encode_pop(code, SHARED_BASE);
 }
 
 Code emit_x86(Context *context, Isa isa, const Program *program) {
     Function f = {.emitter = {.code = text_create(context), .evex = isa == ISA_AVX512}};
-    emit_nodes(&f, program->first);
+    if (program->threads)
+        emit_phases(&f, program->first);
+    else
+        for (const Node *node = program->first; node; node = node->next) emit_node(&f, node);
 
     Code code = {NULL, text_create(context), text_create(context), f.emitter.frame_bytes};
     int saved = (int)min64(f.stream_registers_used, MAX_STREAMS);
