@@ -136,7 +136,7 @@ static void count_and_run(void *(*work)(char *), char *jobs, size_t job_bytes, i
 }
 
 TERMS_TEST(threads_change_no_bit_and_may_be_the_hosts) {
-    enum { N = 1 << 17 };
+    enum { N = 1 << 19 };
     fftw_complex *in = NEW(t->context, fftw_complex, N), *alone = NEW(t->context, fftw_complex, N),
                  *out = NEW(t->context, fftw_complex, N);
     for (int i = 0; i < N; i++) in[i][0] = in[i][1] = random_real();

@@ -18,7 +18,8 @@ static const double INDEXED_VECTOR = 0.3, PIECEWISE_VECTOR = 0.1, INDEXED_ELEMEN
 static const double SPILL = 0.2, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
 static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.45, 3, 5};
 
-static const double LEAST_CYCLES_FOR_A_THREAD = 12000; /* its data must also cross from core to core */
+/* Between passes the data crosses from core to core, which is slow where they share no cache. */
+static const double LEAST_CYCLES_FOR_A_THREAD = 14000, LEAST_CYCLES_IF_DATA_CROSSES = 170000;
 
 /* In vector operations. */
 static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7;
@@ -245,6 +246,7 @@ Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
     return term->kind == TERM_PRODUCT && !setting->in_kernel ? with_traffic(term, setting, cost) : cost;
 }
 
-int64_t threads_that_pay(Cost cost) {
-    return (int64_t)fmax(1, fmin(cost.cycles / LEAST_CYCLES_FOR_A_THREAD, MAX_THREADS));
+int64_t threads_that_pay(const Term *term, Cost cost) {
+    double least = term->kind == TERM_PRODUCT ? LEAST_CYCLES_IF_DATA_CROSSES : LEAST_CYCLES_FOR_A_THREAD;
+    return (int64_t)fmax(1, fmin(cost.cycles / least, MAX_THREADS));
 }

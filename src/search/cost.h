@@ -14,4 +14,4 @@ typedef struct {
 Cost cost_of(const Term *term, const Setting *setting, const Cost *parts);
 
 /* The most threads that each get enough work to outweigh handing it over. */
-int64_t threads_that_pay(Cost cost);
+int64_t threads_that_pay(const Term *term, Cost cost);
