@@ -85,16 +85,22 @@ Complex table_factor(const Table *table, int track, int64_t record, int slot) {
     return entry == HOLE ? (Complex){1, 0} : diagonal_at(source->diagonal, entry);
 }
 
-static bool same_field(const Field *a, const Field *b, int lanes) {
+static bool same_field(const Table *table, const Field *a, const Field *b) {
     if (a->kind != b->kind || a->track != b->track || a->scale != b->scale) return false;
     if (a->kind == FIELD_INDEX) return a->indices == b->indices;
-    if (a->kind == FIELD_MASK) return memcmp(a->present, b->present, (size_t)lanes * sizeof(bool *)) == 0;
-    return memcmp(&a->slots, &b->slots, (size_t)lanes * sizeof(int)) == 0;
+    if (a->kind == FIELD_MASK) return memcmp(a->present, b->present, (size_t)table->lanes * sizeof(bool *)) == 0;
+    /* Under I ⊗ D, different slots have one factor. */
+    const Stride *places = table->sources[a->track].slots;
+    for (int i = 0; i < (a->kind == FIELD_FACTOR ? 1 : table->lanes); i++) {
+        Stride x = places[a->slots.slot[i]], y = places[b->slots.slot[i]];
+        if (x.address != y.address || x.key != y.key) return false;
+    }
+    return true;
 }
 
 static int64_t offset_of(Context *context, Table *table, const Field *field) {
     for (int f = table->fields.count - 1; f >= 0 && f >= table->fields.count - FIELDS_COMPARED; f--)
-        if (same_field(field, &table->fields.items[f], table->lanes)) return table->field_offsets.items[f];
+        if (same_field(table, field, &table->fields.items[f])) return table->field_offsets.items[f];
     int64_t unit = field->kind == FIELD_INDEX ? (int64_t)sizeof(int64_t)
                                               : table->real_bytes * (field->kind == FIELD_FACTOR ? 2 : table->lanes);
     int64_t offset = round_up(table->record_bytes, unit);
@@ -127,10 +133,10 @@ static bool same_contents(const Table *a, const Table *b) {
     if (a->records != b->records || a->lanes != b->lanes || a->source_count != b->source_count ||
         a->fields.count != b->fields.count)
         return false;
-    for (int f = 0; f < a->fields.count; f++)
-        if (!same_field(&a->fields.items[f], &b->fields.items[f], a->lanes)) return false;
     for (int i = 0; i < a->source_count; i++)
         if (!same_source(a, b, i)) return false;
+    for (int f = 0; f < a->fields.count; f++)
+        if (!same_field(a, &a->fields.items[f], &b->fields.items[f])) return false;
     return true;
 }
 
