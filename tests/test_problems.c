@@ -363,12 +363,27 @@ static void an_irregular_input_is_kept_rather_than_refused(void **state) {
         plan_of((whorl_problem){.n = {200, 200, 200}, .in_stride = {100003, 70001, 50021}, .destroy_input = true}));
 }
 
+TERMS_TEST(a_streamed_plan_gives_the_same_bits_at_any_alignment) {
+    enum { N = 1 << 21, REALS = 2 * N, LINE_REALS = 8 };
+    whorl_plan *plan = plan_of((whorl_problem){.n = {N}});
+    double *in = NEW(t->context, double, REALS), *first = NEW(t->context, double, REALS),
+           *out = NEW(t->context, double, REALS + LINE_REALS);
+    for (int i = 0; i < REALS; i++) in[i] = random_real();
+    assert_int_equal(whorl_execute(plan, in, first), WHORL_OK);
+    for (int offset = 0; offset < LINE_REALS; offset++) {
+        assert_int_equal(whorl_execute(plan, in, out + offset), WHORL_OK);
+        assert_int_equal(memcmp((char *)(out + offset), (char *)first, REALS * sizeof(double)), 0);
+    }
+    whorl_plan_destroy(plan);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_problems_match_their_defining_sums),
         cmocka_unit_test(an_unordered_spectrum_is_in_the_order_told_and_transforms_back),
         cmocka_unit_test(the_ends_of_a_half_spectrum_are_real),
         cmocka_unit_test(large_shapes_are_right),
+        cmocka_unit_test(a_streamed_plan_gives_the_same_bits_at_any_alignment),
         cmocka_unit_test(what_is_cut_or_padded_is_not_transformed),
         cmocka_unit_test(an_irregular_input_is_kept_rather_than_refused),
         cmocka_unit_test(more_than_2_to_the_31_elements_are_reached),

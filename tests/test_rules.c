@@ -3,6 +3,8 @@
 
 #include "formula/evaluate.h"
 
+#include <string.h>
+
 enum { MAX_RULES = 64 };
 
 static void check_choices(Terms *t, const Term *term, const Setting *setting, Map *checked, int *uses) {
@@ -24,6 +26,13 @@ static void check_choices(Terms *t, const Term *term, const Setting *setting, Ma
 static Machine tiny_machine(void) {
     Machine machine = machine_pretending(ISA_AVX512);
     machine.cache[0] = (Cache){512, 2};
+    return machine;
+}
+
+/* A DFT of 100 points is already streamed. */
+static Machine with_tiny_outer_caches(Machine machine) {
+    machine.cache[1] = (Cache){16384, 4};
+    machine.cache[2] = (Cache){1600, 4};
     return machine;
 }
 
@@ -66,6 +75,11 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
         for (TermKind kind = 0; kind <= (n % 2 ? TERM_DST4 : TERM_IMDCT); kind++)
             check_in_all_settings(t, ATOM(t, kind, n), &checked, uses);
     for (int i = 0; i < LENGTH(others); i++) check_in_all_settings(t, parsed(t, others[i]), &checked, uses);
+    const Target small = {with_tiny_outer_caches(tiny_machine()), sizeof(double)};
+    for (int vec = 2; vec <= 4; vec *= 2)
+        for (int64_t n = 120; n <= 144; n += 24)
+            check_choices(t, ATOM(t, vec == 2 ? TERM_DFT : TERM_IDFT, n),
+                          &(Setting){.target = &small, .vec = vec, .lanes = 1, .exhaustive = true}, &checked, uses);
     for (int r = 0; all_rules[r]; r++)
         if (!uses[r]) fail_msg("the rule %s was never checked", all_rules[r]->name);
 }
@@ -85,6 +99,27 @@ static void check_candidates(Terms *t, const Request *request, const Complex *x,
         }
         goal->chosen = 0;
         search_solution(search);
+    }
+}
+
+TERMS_TEST(streamed_plans_are_right) {
+    static const char *const subjects[] = {"DFT(1024)", "IDFT(729)", "DFT(1728)", "IDFT(1024) * DFT(1024)"};
+    for (int i = 0; i < LENGTH(subjects); i++) {
+        const Term *formula = parsed(t, subjects[i]);
+        const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
+        for (int turn = 0; turn < 16; turn++) {
+            Isa isa = turn & 1 ? ISA_AVX2 : ISA_AVX512;
+            Target target = {with_tiny_outer_caches(machine_pretending(isa)),
+                             turn & 2 ? sizeof(float) : sizeof(double)};
+            Request request = contiguous_request(t->context, target, formula, turn & 4);
+            request.threads = turn & 8 ? 3 : 1;
+            request.exact_threads = true;
+            const Term *plan = pipeline_rewrite(t, &request).formula;
+            if (!strstr(printed(t, plan), "bypass(")) fail_msg("%s, turn %d, is not streamed", subjects[i], turn);
+            assert_ptr_equal(parsed(t, printed(t, plan)), plan);
+            const Complex *y = run_formula(t, &request, plan, can_run(isa) ? isa : ISA_INTERPRETER, x);
+            assert_true(relative_error(y, exact, formula->rows) <= dft_tolerance(target.real_bytes, formula->rows));
+        }
     }
 }
 
@@ -122,6 +157,7 @@ static void every_candidate_of_the_search_is_right(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_choice_of_every_rule_is_the_same_matrix),
+        cmocka_unit_test(streamed_plans_are_right),
         cmocka_unit_test(every_candidate_of_the_search_is_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

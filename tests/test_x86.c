@@ -69,7 +69,8 @@ static void check_vector(Text *code, bool evex, VectorInstruction in) {
     const ZydisDecodedOperand *next = decoded.operands;
     assert_operand(next++, stores ? in.last : in_register(in.reg),
                    in.mnemonic == VPTESTMD ? ZYDIS_REGCLASS_MASK : class);
-    if (evex) assert_operand(next++, in_register(in.mask), ZYDIS_REGCLASS_MASK);
+    bool has_mask_operand = evex && in.mnemonic != VMOVNTPS;
+    if (has_mask_operand) assert_operand(next++, in_register(in.mask), ZYDIS_REGCLASS_MASK);
     if (facts.has_second) assert_operand(next++, in_register(in.second), class);
     assert_operand(next++, stores ? in_register(in.reg) : in.last, class);
     if (facts.has_immediate) assert_int_equal(next++->imm.value.u, in.immediate);
@@ -131,13 +132,17 @@ TERMS_TEST(the_other_instructions_read_as_expected) {
     encode_jump(&code, IF_LESS, 0);
     encode_jump(&code, ALWAYS_JUMP, 3);
     retarget_jump(&code, encode_jump(&code, IF_NOT_EQUAL, 0), 0x100);
+    encode_prefetch(&code, at_address(R12, 4096));
+    encode_test_low_bits(&code, 63);
+    encode_store_fence(&code);
     encode_return(&code);
     for (size_t at = 0; at < code.length; at += decode(&code, at).info.length)
         text_print(&listing, "%s; ", decode(&code, at).text);
     assert_string_equal(listing.bytes,
                         "push rbx; pop r14; mov r8d, 0x07; mov rax, 0x10000000000; mov r9, 0xFFFFFFFFFFFFFFFE; "
                         "kmovw k5, eax; kmovw k1, r10d; jnle 0x0000000000000001; jl 0x0000000000000000; "
-                        "jmp 0x0000000000000003; jnz 0x0000000000000100; vzeroupper; ret; ");
+                        "jmp 0x0000000000000003; jnz 0x0000000000000100; prefetcht1 [r12+0x1000]; test al, 0x3F; "
+                        "sfence; vzeroupper; ret; ");
 }
 
 TERMS_TEST(code_keeps_to_its_instruction_set) {

@@ -44,6 +44,8 @@ typedef enum {
     TERM_BUFFER,         /* n, row, pitch: an identity where the data lies in memory */
     TERM_IN_PLACE,       /* the same, but the data lies where the next pass puts its result, if it can */
     TERM_OVERWRITE,      /* the same, but where the first pass found its input, if that may be lost */
+    TERM_PREFETCH,       /* n: an identity where the data is far away, so the pass next to it asks for it early */
+    TERM_BYPASS,         /* n: the same, but stores go past the caches where they can */
     TERM_STRIDE,         /* mn, m */
     TERM_REVERSAL,       /* n */
     TERM_DIGIT_REVERSAL, /* n, radix */
@@ -134,6 +136,7 @@ static inline bool result_is_real(const Term *term, bool input_is_real) {
 }
 static inline bool is_repetition(const Term *term) { return term->kind == TERM_IDENTITY || term->kind == TERM_LANES; }
 static inline bool is_boundary(const Term *term) { return term->kind >= TERM_BUFFER && term->kind <= TERM_OVERWRITE; }
+static inline bool is_streaming(const Term *term) { return term->kind == TERM_PREFETCH || term->kind == TERM_BYPASS; }
 static inline bool has_leading_integer(const Term *term) { return term->kind == TERM_VEC || term->kind == TERM_PAR; }
 static inline bool has_children(const Term *term) { return term->kind >= TERM_INVERSE; }
 /* Nothing is left for a rule to do. */

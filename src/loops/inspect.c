@@ -12,6 +12,10 @@ static void print_stream(Text *text, const Stream *stream, int depth) {
         if (motion.back) text_print(text, " - %lld*last(i%d)", (long long)motion.back, d);
     }
     text_print(text, "]");
+    if (stream->bypasses)
+        text_print(text, " bypassing");
+    else if (stream->ahead)
+        text_print(text, " prefetching %+lld", (long long)stream->ahead);
 }
 
 static void print_kernel(Text *text, const Kernel *kernel, int depth, bool with_block) {

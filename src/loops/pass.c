@@ -5,6 +5,7 @@
 #include "kernel/weave.h"
 #include "loops/access.h"
 #include "loops/scaling.h"
+#include "loops/streaming.h"
 
 /* Each table takes a pointer register, so the diagonals past the first share the second. */
 enum { FACTOR_TABLES = 2 };
@@ -162,5 +163,7 @@ const Kernel *pass_kernel(Terms *t, const Target *target, Program *program, cons
     close_end(&pass.to, program);
     kernel->block = block_schedule(t->context, &builder.block);
     block_verify(t->context, &kernel->block);
+    plan_streaming(kernel, STREAM_IN, &from, nest);
+    plan_streaming(kernel, STREAM_OUT, &to, nest);
     return kernel;
 }

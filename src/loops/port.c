@@ -37,6 +37,11 @@ static View moved(Context *context, const Nest *nest, View view, int64_t outer, 
 }
 
 Port port_move(Context *context, const Nest *nest, Port port, int64_t outer, const Term *move, bool backwards) {
+    if (is_streaming(move)) {
+        port.is_far = true;
+        port.bypasses = backwards && move->kind == TERM_BYPASS;
+        return port;
+    }
     port = port_copy(context, port);
     port.expendable &= term_is(move, IS_SCATTERABLE) && move->kind != TERM_INVERSE;
     for (int i = 0; i < port.count; i++) {

@@ -20,7 +20,8 @@ typedef struct {
     int64_t buffer; /* the byte offset of the buffer, which tells buffers apart */
     Track *tracks;  /* the data first */
     int count;
-    bool expendable; /* nothing else reads the data, so it may be overwritten */
+    bool is_far, bypasses; /* as the prefetch and bypass tags say */
+    bool expendable;       /* nothing else reads the data, so it may be overwritten */
 } Port;
 
 static inline const View *port_data(const Port *port) { return &port->tracks[0].view; }

@@ -145,6 +145,7 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
                                              lead_for(l, stages.items[s + 1].body), &allocations[turn++ % 2]);
             result.count = 1;
             result.expendable = true;
+            result.is_far = result.bypasses = false;
             sites[s + 1].from = result;
         }
         sites[s].nest = *nest;

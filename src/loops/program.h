@@ -16,6 +16,8 @@ typedef struct {
     Memory memory;
     int64_t offset;
     const Motion *motion; /* in bytes, for each enclosing loop from the outermost */
+    int64_t ahead;        /* each access prefetches this many bytes further on; 0 for none */
+    bool bypasses; /* if the pointer is aligned, as all its steps and offsets are, stores go past the caches instead */
 } Stream;
 
 typedef struct {

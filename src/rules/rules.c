@@ -2,7 +2,7 @@
 
 extern const Rule butterfly, odd_direct, split_radix, prime_factor, cooley_tukey_dit, cooley_tukey_dif, rader,
     rader_padded, bluestein, cooley_tukey_centred, real_cooley_tukey, real_columns, real_by_complex,
-    real_by_half_length, quarter_wave, lapped, pair_rows, vec_cooley_tukey, vec_inner_transform, vec_lanes,
+    real_by_half_length, quarter_wave, lapped, stream_dft, pair_rows, vec_cooley_tukey, vec_inner_transform, vec_lanes,
     vec_narrower, row_column, make_kernel;
 
 /* Of two results that cost the same, the earlier rule's wins. */
@@ -15,6 +15,7 @@ const Rule *const all_rules[] = {
     &cooley_tukey_dit,
     &cooley_tukey_dif,
     &odd_direct,
+    &stream_dft,
     &vec_cooley_tukey,
     &vec_inner_transform,
     &rader,

@@ -106,7 +106,8 @@ static double transpose_operations(int64_t rows, int64_t columns, int width) {
 static Cost selection_cost(const Term *term, const Setting *setting) {
     Cost cost = {0};
     double rows = (double)max64(term->rows, term->columns);
-    if (is_repetition(term) || is_boundary(term) || term->kind == TERM_WINDOW || term->kind == TERM_REVERSAL)
+    if (is_repetition(term) || is_boundary(term) || is_streaming(term) || term->kind == TERM_WINDOW ||
+        term->kind == TERM_REVERSAL)
         return cost;
     if (term->kind == TERM_STRIDE)
         cost = code(setting, transpose_operations(term->param[1], term->rows / term->param[1], setting->vec));

@@ -144,6 +144,7 @@ static int write_access(Writer *w, const Instruction *instruction) {
         move.mnemonic =
             bytes == sizeof(float) ? (stores ? VMOVSS_STORE : VMOVSS_LOAD) : (stores ? VMOVSD_STORE : VMOVSD_LOAD);
     }
+    if (w->streams[instruction->access->stream].bypasses) move.mnemonic = VMOVNTPS;
     move.last = address_of(w, instruction->access);
     write(w, move);
     return stores ? NONE : move.reg;
@@ -207,6 +208,19 @@ static int write_instruction(Writer *w, const Instruction *instruction) {
     return NONE;
 }
 
+typedef LIST(Access) Accesses;
+
+static Accesses accesses_to_prefetch(const Writer *w, int count) {
+    Accesses later = {0};
+    for (int i = 0; i < count; i++) {
+        const Access *access = w->instructions[i].access;
+        if (!access || !w->streams[access->stream].ahead || access->index_stream != NONE) continue;
+        PUSH(w->code->context, later, *access);
+        later.items[later.count - 1].offset += w->streams[access->stream].ahead;
+    }
+    return later;
+}
+
 /* Gives the registers that the block never needs to its most used constants. */
 static void pin_constants(Writer *w, int count) {
     enum { SPARE_REGISTERS_KEPT = 3 };
@@ -258,7 +272,12 @@ size_t x86_emit_block(Emitter *emitter, const Block *block, const Pointer *strea
                     registers_create(context, (const int(*)[MAX_OPERANDS])sources, count, emitter->evex ? 32 : 16)};
     if (in_loop) pin_constants(&w, count);
     size_t top = emitter->code.length;
-    for (int i = 0; i < count; i++) {
+    Accesses prefetches = accesses_to_prefetch(&w, count);
+    for (int i = 0, prefetched = 0; i < count; i++) {
+        /* Evenly spread, they leave the memory no pause. */
+        for (; prefetched < prefetches.count && (int64_t)prefetched * count <= (int64_t)i * prefetches.count;
+             prefetched++)
+            encode_prefetch(w.code, address_of(&w, &prefetches.items[prefetched]));
         Shape shape = w.instructions[i].shape;
         holding(&w, i)->keeping = shape == SHAPE_CONSTANT   ? KEPT_AS_CONSTANT
                                   : shape == SHAPE_RESIDENT ? KEPT_IN_MEMORY

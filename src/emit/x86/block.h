@@ -16,8 +16,10 @@ typedef struct {
 
 /* Where a stream points. */
 typedef struct {
-    Gpr reg;
     int64_t offset;
+    int64_t ahead; /* as in Stream; never both */
+    bool bypasses;
+    Gpr reg;
 } Pointer;
 
 /* Returns where in the code a loop around it starts: with in_loop, some constants are loaded before that. */

@@ -29,6 +29,7 @@ static const struct {
     [VMOVAPS] = {"vmovaps", MAP_0F, PREFIX_NONE, 0x28, BOTH, 16, 64, 0},
     [VMOVUPS_LOAD] = {"vmovups", MAP_0F, PREFIX_NONE, 0x10, BOTH | MEMORY_ONLY, 16, 64, 0},
     [VMOVUPS_STORE] = {"vmovups", MAP_0F, PREFIX_NONE, 0x11, BOTH | MEMORY_ONLY | STORES, 16, 64, 0},
+    [VMOVNTPS] = {"vmovntps", MAP_0F, PREFIX_NONE, 0x2B, BOTH | MEMORY_ONLY | STORES, 16, 64, 0},
     [VMOVSS_LOAD] = {"vmovss", MAP_0F, PREFIX_F3, 0x10, BOTH | MEMORY_ONLY, 16, 16, 4},
     [VMOVSS_STORE] = {"vmovss", MAP_0F, PREFIX_F3, 0x11, BOTH | MEMORY_ONLY | STORES, 16, 16, 4},
     [VMOVSD_LOAD] = {"vmovsd", MAP_0F, PREFIX_F2, 0x10, BOTH | EVEX_W | MEMORY_ONLY, 16, 16, 8},
@@ -198,6 +199,17 @@ void encode_kmov(Text *code, int mask, Gpr source) {
     put_operands(&b, mask, in_register((int)source), 1);
     text_append(code, b.bytes, b.count);
 }
+
+void encode_prefetch(Text *code, Operand address) {
+    enum { PREFETCHT1 = 2 };
+    Bytes b = {{(uint8_t)(0x40 | extension_x(address) << 1 | extension_b(address)), 0x0F, 0x18}, 3};
+    put_operands(&b, PREFETCHT1, address, 1);
+    text_append(code, b.bytes, b.count);
+}
+
+void encode_test_low_bits(Text *code, int bits) { text_append(code, (const uint8_t[]){0xA8, (uint8_t)bits}, 2); }
+
+void encode_store_fence(Text *code) { text_append(code, "\x0F\xAE\xF8", 3); }
 
 void encode_return(Text *code) { text_append(code, "\xC5\xF8\x77\xC3", 4); }
 

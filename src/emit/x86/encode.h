@@ -12,6 +12,7 @@ typedef enum {
     VMOVAPS,
     VMOVUPS_LOAD,
     VMOVUPS_STORE,
+    VMOVNTPS,
     VMOVSS_LOAD,
     VMOVSS_STORE,
     VMOVSD_LOAD,
@@ -103,6 +104,11 @@ void encode_constant(Text *code, Gpr reg, int64_t value);
 void encode_push(Text *code, Gpr reg);
 void encode_pop(Text *code, Gpr reg);
 void encode_kmov(Text *code, int mask, Gpr source);
+/* Into the second cache. */
+void encode_prefetch(Text *code, Operand address);
+/* Sets the flags by the low bits of RAX. */
+void encode_test_low_bits(Text *code, int bits);
+void encode_store_fence(Text *code);
 /* vzeroupper, ret */
 void encode_return(Text *code);
 

@@ -17,6 +17,7 @@ typedef struct {
     Emitter emitter;
     LIST(int64_t) trips; /* of the loops that count in the frame */
     int stream_registers_used;
+    bool needs_fence; /* other threads see stores that bypass the caches only after one */
 } Function;
 
 static Operand counter_of(int depth) { return at_address(SCRATCH_BASE, -(depth + 1) * (int32_t)sizeof(int64_t)); }
@@ -72,21 +73,50 @@ static void close_own_loop(Function *f, const Kernel *kernel, const Pointer *poi
     retarget_jump(code, done, code->length);
 }
 
-/* trips is that of the kernel's own loop, or 1 if it has none. */
-static void emit_kernel(Function *f, const Kernel *kernel, int64_t trips) {
-    Pointer pointers[MAX_STREAMS];
-    for (int s = 0, used = 0; s < kernel->stream_count; s++) {
-        const Stream *stream = &kernel->streams[s];
-        pointers[s] = (Pointer){bases[stream->memory], stream->offset};
-        if (f->trips.count == 0 && trips == 1) continue;
-        pointers[s] = (Pointer){stream_registers[used++], 0};
-        f->stream_registers_used = (int)max64(f->stream_registers_used, used);
-        aim(f, stream, pointers[s].reg);
-    }
+static void emit_own_loop(Function *f, const Kernel *kernel, const Pointer *pointers, int64_t trips) {
     if (trips > 1) encode_constant(&f->emitter.code, TRIP_COUNTER, trips);
-    f->emitter.reserved_frame_bytes = counter_bytes(f);
     size_t top = x86_emit_block(&f->emitter, &kernel->block, pointers, trips > 1);
     if (trips > 1) close_own_loop(f, kernel, pointers, top);
+}
+
+/* Only execution knows whether the caller's array is aligned, so there the kernel is written both ways. */
+static void emit_bypassing(Function *f, const Kernel *kernel, Pointer *pointers, int64_t trips) {
+    Text *code = &f->emitter.code;
+    Pointer plain = pointers[STREAM_OUT];
+    bool may_be_unaligned = kernel->streams[STREAM_OUT].memory <= MEMORY_OUTPUT;
+    size_t unaligned = 0;
+    if (may_be_unaligned) {
+        encode_integer(code, INTEGER_MOV, RAX, in_register((int)plain.reg));
+        encode_test_low_bits(code, block_vector_bytes(&kernel->block) - 1);
+        unaligned = encode_jump(code, IF_NOT_EQUAL, 0);
+    }
+    pointers[STREAM_OUT] = (Pointer){.reg = plain.reg, .offset = plain.offset, .bypasses = true};
+    emit_own_loop(f, kernel, pointers, trips);
+    f->needs_fence = true;
+    if (!may_be_unaligned) return;
+    size_t done = encode_jump(code, ALWAYS_JUMP, 0);
+    retarget_jump(code, unaligned, code->length);
+    pointers[STREAM_OUT] = plain;
+    emit_own_loop(f, kernel, pointers, trips);
+    retarget_jump(code, done, code->length);
+}
+
+/* trips is that of the kernel's own loop, or 1 if it has none. */
+static void emit_kernel(Function *f, const Kernel *kernel, int64_t trips) {
+    Pointer pointers[MAX_STREAMS] = {{0}};
+    for (int s = 0; s < kernel->stream_count; s++) {
+        const Stream *stream = &kernel->streams[s];
+        pointers[s] = (Pointer){.reg = bases[stream->memory], .offset = stream->offset};
+        if (f->trips.count == 0 && trips == 1) continue;
+        pointers[s] = (Pointer){.reg = stream_registers[s], .ahead = stream->ahead};
+        f->stream_registers_used = (int)max64(f->stream_registers_used, s + 1);
+        aim(f, stream, pointers[s].reg);
+    }
+    f->emitter.reserved_frame_bytes = counter_bytes(f);
+    if (kernel->streams[STREAM_OUT].bypasses)
+        emit_bypassing(f, kernel, pointers, trips);
+    else
+        emit_own_loop(f, kernel, pointers, trips);
 }
 
 static void emit_node(Function *f, const Node *node);
@@ -151,6 +181,7 @@ Code emit_x86(Context *context, Isa isa, const Program *program) {
     text_append(&code.instructions, f.emitter.code.bytes, f.emitter.code.length);
     for (int r = MAX_STREAMS - 1; r >= CALLER_SAVED_STREAM_REGISTERS; r--)
         if (r < saved) encode_pop(&code.instructions, stream_registers[r]);
+    if (f.needs_fence) encode_store_fence(&code.instructions);
     encode_return(&code.instructions);
     for (int i = f.emitter.pool.entries.count - 1; i >= 0; i--)
         text_append(&code.pool, &f.emitter.pool.entries.items[i], sizeof(Words));
