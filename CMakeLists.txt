@@ -61,7 +61,7 @@ foreach(name fftw3 fftw3f)
   set_target_properties(whorl_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 3 INSTALL_RPATH "$ORIGIN/.."
                                                  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/whorl-fftw)
   # Programs ask for this one by name, and find its functions in the one that it brings along.
-  file(CONFIGURE OUTPUT empty.c CONTENT "typedef int no_code_of_its_own;")
+  file(CONFIGURE OUTPUT empty.c CONTENT "typedef int no_code_of_its_own;\n")
   add_library(whorl_${name}_threads SHARED ${PROJECT_BINARY_DIR}/empty.c)
   target_link_libraries(whorl_${name}_threads PRIVATE whorl_${name})
   target_link_options(whorl_${name}_threads PRIVATE LINKER:--no-as-needed)
