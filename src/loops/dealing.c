@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* An outer loop is preferred unless threads would idle for more than this share of the time. */
+/* An outer loop is preferred if it keeps the threads busy for this share of the time. */
 static const double GOOD_BALANCE = 0.9;
 
 int64_t phase_start(const Phase *phase, int thread, int threads) {

@@ -91,10 +91,8 @@ static bool same_field(const Table *table, const Field *a, const Field *b) {
     if (a->kind == FIELD_MASK) return memcmp(a->present, b->present, (size_t)table->lanes * sizeof(bool *)) == 0;
     /* Under I ⊗ D, different slots have one factor. */
     const Stride *places = table->sources[a->track].slots;
-    for (int i = 0; i < (a->kind == FIELD_FACTOR ? 1 : table->lanes); i++) {
-        Stride x = places[a->slots.slot[i]], y = places[b->slots.slot[i]];
-        if (x.address != y.address || x.key != y.key) return false;
-    }
+    for (int i = 0; i < (a->kind == FIELD_FACTOR ? 1 : table->lanes); i++)
+        if (!stride_equal(places[a->slots.slot[i]], places[b->slots.slot[i]])) return false;
     return true;
 }
 

@@ -45,7 +45,8 @@ Setting pipeline_setting(const Request *request) {
 static int threads_for(const Request *request, Solution solution) {
     if (solution.term->kind == TERM_PAR || request->threads < 2) return 1;
     if (request->exact_threads) return request->threads;
-    return (int)min64(min64(request->threads, usable_processors()), threads_that_pay(solution.term, solution.cost));
+    int64_t worthwhile = min64(request->threads, threads_that_pay(solution.term, solution.cost));
+    return worthwhile < 2 ? 1 : (int)min64(worthwhile, usable_processors()); /* which reads files */
 }
 
 Compilation pipeline_rewrite(Terms *t, const Request *request) {

@@ -1,5 +1,6 @@
 #include "plan/problem.h"
 
+#include "base/integers.h"
 #include "formula/syntax.h"
 #include "machine/machine.h"
 
@@ -109,9 +110,7 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
                          .timing_offset = is_timed ? given->timing_offset : 0,
                          .rank = (int16_t)rank,
                          .batch_rank = (int16_t)batch_rank,
-                         .threads = (int16_t)(given->threads < 1             ? 1
-                                              : given->threads < MAX_THREADS ? given->threads
-                                                                             : MAX_THREADS),
+                         .threads = (int16_t)min64(max64(given->threads, 1), MAX_THREADS),
                          .exact_threads = given->exact_threads,
                          .has_formula = given->formula != NULL,
                          .in_place = given->in_place,

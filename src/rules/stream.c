@@ -6,10 +6,10 @@
 
 enum { BYPASS = 1 << 0, RADIX_SHIFT = 1, WIDTH_SHIFT = 8, FIELD_MASK = 127 };
 
-/* The widest divisor of n that makes a packet of at most so many elements, preferring whole vectors. */
+/* The widest divisor of n that makes a packet of at most so many elements, or two vectors, preferring whole vectors. */
 static int64_t packet_within(int64_t n, int64_t most, int vec) {
     int64_t best = 1;
-    for (int64_t w = 2; w <= most; w++)
+    for (int64_t w = 2; w <= max64(most, 2 * (int64_t)vec); w++)
         if (n % w == 0 && w * (w % vec ? 1 : 3) >= best * (best % vec ? 1 : 3)) best = w;
     return best;
 }
@@ -20,11 +20,8 @@ static void offer_split(int64_t n, int64_t rows, const Setting *setting, Choices
     int64_t size = element_bytes(setting->target), packet = MOST_PACKET_BYTES / size,
             panel = caches[1].bytes / 2 / size;
     for (int shrink = 1; shrink <= (setting->exhaustive ? 4 : 1); shrink *= 2) {
-        int64_t r = packet_within(
-            rows, max64(min64(min64(packet, MAX_RADIX / 2), panel / (n / rows)) / shrink, 2 * (int64_t)setting->vec),
-            setting->vec);
-        int64_t w = packet_within(n / rows, max64(min64(packet, panel / rows) / shrink, 2 * (int64_t)setting->vec),
-                                  setting->vec);
+        int64_t r = packet_within(rows, min64(min64(packet, MAX_RADIX / 2), panel / (n / rows)) / shrink, setting->vec);
+        int64_t w = packet_within(n / rows, min64(packet, panel / rows) / shrink, setting->vec);
         if (r < setting->vec || w < setting->vec) continue;
         unsigned variant = (unsigned)(r << RADIX_SHIFT | w << WIDTH_SHIFT);
         offer(choices, rows, variant | BYPASS);
@@ -62,16 +59,21 @@ static const Term *exchanged(Terms *t, int64_t x, int64_t y, int64_t z) {
 }
 
 static const Term *swept(Terms *t, const Term *body, int64_t width, const Setting *setting) {
-    return kron(t, body, ATOM(t, TERM_LANES, width, setting->vec, max64(width, setting->vec)));
+    return kron(t, body, ATOM(t, TERM_LANES, width, setting->vec, width));
+}
+
+/* Packets of r each start a vector. Those that do so by themselves lie in runs of `run` packets, with a gap between. */
+static const Term *packet_buffer(Terms *t, int64_t n, int64_t r, int64_t run, int64_t gap, const Setting *setting) {
+    if (r % setting->vec) return ATOM(t, TERM_BUFFER, n, r, round_up(r, setting->vec));
+    return ATOM(t, TERM_BUFFER, n, run * r, run * r + gap);
 }
 
 /* From [A][w] to [w][a][r]: the radix works across the columns and transposes, and the rest along each. */
 static const Term *first_panel(Terms *t, const Term *dft, int64_t a, int64_t r, int64_t w, const Setting *setting) {
     const Term *rows = resized(t, dft, a * r);
     int64_t line = setting->target->machine.line_bytes / element_bytes(setting->target);
-    int64_t pitch = r % setting->vec ? round_up(r, setting->vec) : a * r + line;
     return PRODUCT(t, kron(t, identity(t, w), swept(t, resized(t, dft, a), r, setting)),
-                   ATOM(t, TERM_BUFFER, a * r * w, r % setting->vec ? r : a * r, pitch), exchanged(t, a, w, r),
+                   packet_buffer(t, a * r * w, r, a, line, setting), exchanged(t, a, w, r),
                    stride_permutation(t, r * a * w, a * w), kron(t, twiddles(t, rows, a), identity(t, w)),
                    kron(t, kernel(t, resized(t, dft, r)), lanes(t, a * w, setting->vec)));
 }
@@ -82,13 +84,12 @@ static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Cho
             a = choice.value / r, b = n / choice.value;
     const Term *near = ATOM(t, TERM_PREFETCH, n),
                *far = ATOM(t, choice.variant & BYPASS ? TERM_BYPASS : TERM_PREFETCH, n);
-    return PRODUCT(
-        t, far, exchanged(t, a, b, r), kron(t, identity(t, a), swept(t, resized(t, dft, b), r, setting)), near,
-        ATOM(t, TERM_BUFFER, n, r % setting->vec ? r : b * r,
-             r % setting->vec ? round_up(r, setting->vec) : b * r + 2 * r),
-        far, kron(t, identity(t, a), compact(t, ATOM(t, TERM_TWIDDLE, b * r, r, root_order(dft)))),
-        exchanged(t, b, a, r), kron(t, ATOM(t, TERM_TWIDDLE, b * a, a, root_order(dft) / r), identity(t, r)),
-        kron(t, identity(t, b / w), first_panel(t, dft, a, r, w, setting)), exchanged(t, a * r, b / w, w), near);
+    return PRODUCT(t, far, exchanged(t, a, b, r), kron(t, identity(t, a), swept(t, resized(t, dft, b), r, setting)),
+                   near, packet_buffer(t, n, r, b, 2 * r, setting), far,
+                   kron(t, identity(t, a), compact(t, ATOM(t, TERM_TWIDDLE, b * r, r, root_order(dft)))),
+                   exchanged(t, b, a, r), kron(t, ATOM(t, TERM_TWIDDLE, b * a, a, root_order(dft) / r), identity(t, r)),
+                   kron(t, identity(t, b / w), first_panel(t, dft, a, r, w, setting)), exchanged(t, a * r, b / w, w),
+                   near);
 }
 
 const Rule stream_dft = {"stream", SUBJECT_DFT, splits, expand};
