@@ -41,8 +41,12 @@ foreach(name spectrogram image_dct poisson)
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
 
-add_test(NAME tool COMMAND ${WHORL_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_tool.py)
-set_tests_properties(tool PROPERTIES ENVIRONMENT WHORL=$<TARGET_FILE:whorl_tool>)
+file(GLOB tool_tests CONFIGURE_DEPENDS test_*.py)
+foreach(file ${tool_tests})
+    string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${file})
+    add_test(NAME ${name} COMMAND ${WHORL_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT WHORL=$<TARGET_FILE:whorl_tool>)
+endforeach()
 
 # Too long for CI.
 add_custom_target(sweep

@@ -10,8 +10,9 @@ enum { SHIFT_IN = 1, SHIFT_OUT = 2 };
 typedef LIST(int64_t) IntegerList;
 
 typedef struct {
-    const char *formula_file, *stage, *equals, *order_file;
-    IntegerList axes, lengths, kept, transposition;
+    const char *formula_file, *machine_file, *stage, *equals, *order_file, *raw_type;
+    IntegerList axes, lengths, kept, transposition, raw_shape;
+    int64_t memory_bytes; /* 0 for no limit */
     whorl_norm norm;
     int shifts, threads;
     double scale;

@@ -1,8 +1,10 @@
+#include "base/integers.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/help.h"
 #include "formula/syntax.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
@@ -27,6 +29,10 @@ static const struct option long_options[] = {
     {"unordered", required_argument, NULL, 'u'},
     {"transpose", required_argument, NULL, 'r'},
     {"threads", required_argument, NULL, 'j'},
+    {"memory", required_argument, NULL, 'm'},
+    {"raw", required_argument, NULL, 'w'},
+    {"shape", required_argument, NULL, 'z'},
+    {"machine", required_argument, NULL, 'M'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'v'},
     {0},
@@ -40,7 +46,7 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
-    {"run", "run FORMULA IN.npy OUT.npy", "jfelankociur", 2, command_run},
+    {"run", "run FORMULA IN.npy OUT.npy", "jfelankociurmwz", 2, command_run},
     {"explain", "explain FORMULA", "jftpels", 0, command_explain},
     {"verify", "verify FORMULA [--equals FORMULA]", "jftpelq", 0, command_verify},
     {"bench", "bench FORMULA", "jftpel", 0, command_bench},
@@ -91,6 +97,18 @@ static double number_in(Context *context, const char *option, const char *value,
     return number;
 }
 
+static int64_t bytes_in(Context *context, const char *option, const char *value) {
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    double bytes = strtod(value, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+    end += unit ? 1 + (end[1] == 'i') : 0;
+    if (end[*end == 'B'] || !(bytes >= 1 && bytes <= (double)MAX_SIZE))
+        context_fail(context, WHORL_INVALID, "--%s must be a size such as 256M or 2G, not '%s'", option, value);
+    return (int64_t)bytes;
+}
+
 static void set_option(Context *context, Options *o, int letter, const char *value) {
     static const char *const types[] = {[WHORL_F64] = "f64", [WHORL_F32] = "f32"};
     static const char *const efforts[] = {
@@ -113,6 +131,10 @@ static void set_option(Context *context, Options *o, int letter, const char *val
     case 'c': o->scale = number_in(context, "scale", value, false); break;
     case 'i': o->shifts = choose(context, "shift", value, shifts, LENGTH(shifts)); break;
     case 'u': o->order_file = value; break;
+    case 'm': o->memory_bytes = bytes_in(context, "memory", value); break;
+    case 'w': o->raw_type = value; break;
+    case 'z': o->raw_shape = integers_in(context, "shape", value, true); break;
+    case 'M': o->machine_file = value; break;
     default: o->time_limit = number_in(context, "time-limit", value, true);
     }
 }

@@ -184,6 +184,11 @@ const Term *direct_sum(Terms *t, const Term *const *parts, int64_t count);
 /* Fails unless left · right is defined. */
 void check_factors_match(Terms *t, const Term *left, const Term *right);
 
+/* [x][y][z] as [y][x][z] */
+static inline const Term *exchanged(Terms *t, int64_t x, int64_t y, int64_t z) {
+    return kron(t, stride_permutation(t, x * y, y), identity(t, z));
+}
+
 /* The same operator on other children. */
 const Term *with_children(Terms *t, const Term *term, const Term *const *children);
 

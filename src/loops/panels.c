@@ -31,9 +31,8 @@ const Term *in_panels(Terms *t, const Target *target, Repeated columns) {
     int64_t width = columns.copies->param[2],
             line = max64(target->machine.line_bytes / element_bytes(target), columns.copies->lanes);
     Panel panel = {t, width, (ceiling_division(width, line) | 1) * line, columns.copies->lanes};
-    const Term *body = columns.body, *across = identity(t, width);
+    const Term *body = columns.body;
     int64_t count = columns.copies->rows / width;
-    return PRODUCT(t, kron(t, stride_permutation(t, body->rows * count, body->rows), across),
-                   kron(t, identity(t, count), swept(&panel, body, width)),
-                   kron(t, stride_permutation(t, body->columns * count, count), across));
+    return PRODUCT(t, exchanged(t, count, body->rows, width), kron(t, identity(t, count), swept(&panel, body, width)),
+                   exchanged(t, body->columns, count, width));
 }

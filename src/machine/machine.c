@@ -23,6 +23,7 @@ static Machine host = {
     .isa = ISA_INTERPRETER,
     .has_quick_masked_stores = true,
     .line_bytes = 64,
+    .packet_bytes = 512,
     .name = "unknown",
     .cache = {{32 << 10, 8}, {512 << 10, 8}, {8 << 20, 16}},
 };

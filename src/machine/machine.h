@@ -20,6 +20,8 @@ typedef struct {
     int vector_pipes;             /* full-width operations that start in one cycle */
     int line_bytes;
     Cache cache[CACHE_LEVELS];
+    int64_t local_store_bytes; /* each core's, where transfers fill one in place of the caches; otherwise 0 */
+    int packet_bytes;          /* the shortest run of memory that moves at nearly full speed */
     char name[49];
 } Machine;
 

@@ -32,7 +32,7 @@ const Term *axis_order(Terms *t, const Problem *problem, const Target *target, i
     int64_t bytes = d->n * element_bytes(target);
     if (!may_differ || bytes <= target->machine.cache[1].bytes || !crowding_of(&target->machine, bytes))
         return identity(t, d->n);
-    return kron(t, stride_permutation(t, d->n / line, d->n / line / LEADING_DIGIT), identity(t, line));
+    return exchanged(t, LEADING_DIGIT, d->n / line / LEADING_DIGIT, line);
 }
 
 static const Term *ends_scaled(Terms *t, int64_t n, bool first, bool last, long double factor) {

@@ -53,11 +53,6 @@ bool is_streamed(Context *context, const Term *dft, const Setting *setting) {
     return choices.list.count > 0;
 }
 
-/* [x][y][z] as [y][x][z] */
-static const Term *exchanged(Terms *t, int64_t x, int64_t y, int64_t z) {
-    return kron(t, stride_permutation(t, x * y, y), identity(t, z));
-}
-
 static const Term *swept(Terms *t, const Term *body, int64_t width, const Setting *setting) {
     return kron(t, body, ATOM(t, TERM_LANES, width, setting->vec, width));
 }

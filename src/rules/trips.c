@@ -1,0 +1,32 @@
+#include "rules/trips.h"
+
+#include "base/integers.h"
+
+#include <math.h>
+
+/* By taking the largest factor each time. 0 if a prime factor is too large. */
+static int trips_needed(int64_t n, int64_t longest) {
+    if (largest_prime_factor(n) > longest) return 0;
+    int trips = 1;
+    for (int64_t factor = longest; n > longest; n /= factor, factor = longest, trips++)
+        while (n % factor) factor--;
+    return trips;
+}
+
+int64_t first_trip_length(int64_t n, int64_t longest) {
+    int trips = trips_needed(n, longest);
+    if (trips < 2) return trips ? n : 0;
+    int64_t length = (int64_t)ceil(pow((double)n, 1.0 / trips) - 1e-6);
+    while (length < longest && (n % length || trips_needed(n / length, longest) >= trips)) length++;
+    return length;
+}
+
+const Term *split_twiddles(Terms *t, int64_t rows, Columns columns, int64_t low, int64_t order) {
+    int64_t high = columns.count / low, all = ceiling_division(columns.all, low);
+    const Term *coarse = ATOM(t, TERM_TWIDDLE, rows * all, all, order / low);
+    if (high < all)
+        coarse = table(t, PRODUCT(t, kron(t, identity(t, rows), window(t, high, all, columns.first / low)), coarse));
+    const Term *fine = kron(t, identity(t, high), ATOM(t, TERM_TWIDDLE, rows * low, low, order));
+    return PRODUCT(t, exchanged(t, high, rows, low), fine, exchanged(t, rows, high, low),
+                   kron(t, coarse, identity(t, low)));
+}

@@ -1,0 +1,16 @@
+/* The pieces of a transform in several trips over a slow memory: main memory behind a cache, or a file behind that. */
+#pragma once
+
+#include "formula/term.h"
+
+/* The first of the fewest factors of n that are all at most `longest`, as even as they can be. 0 if there are none. */
+int64_t first_trip_length(int64_t n, int64_t longest);
+
+/* Some columns of a matrix that has `all` of them. */
+typedef struct {
+    int64_t first, count, all;
+} Columns;
+
+/* For those columns of T(rows·all, all, order): the same as two factors, whose tables have rows·low and
+ * rows·count/low entries. low divides first, count and the order. */
+const Term *split_twiddles(Terms *t, int64_t rows, Columns columns, int64_t low, int64_t order);
