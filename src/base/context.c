@@ -1,7 +1,8 @@
 #include "base/context.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include "base/cgroup.h"
+#include "base/thread.h"
+
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -68,17 +69,9 @@ static void *run_deep_job(void *argument) {
 
 void context_run_deep(Context *parent, void (*job)(Context *, void *), void *argument) {
     pthread_t thread;
-    pthread_attr_t attributes;
-    sigset_t all, previous; /* the program's signals are not for this thread */
-    sigfillset(&all);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, DEEP_STACK_BYTES);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     DeepJob deep = {job, argument, parent->error};
-    int refused = pthread_create(&thread, &attributes, run_deep_job, &deep);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
-    if (refused) context_fail(parent, WHORL_NO_MEMORY, "out of memory: could not start a thread to plan on");
+    if (!thread_start(&thread, DEEP_STACK_BYTES, run_deep_job, &deep))
+        context_fail(parent, WHORL_NO_MEMORY, "out of memory: could not start a thread to plan on");
     pthread_join(thread, NULL);
     if (parent->error->status != WHORL_OK) longjmp(parent->unwind, 1);
 }
@@ -111,7 +104,7 @@ void context_fail(Context *context, whorl_status status, const char *format, ...
 bool exceeds_machine(size_t bytes) {
     if (bytes <= SURELY_AVAILABLE_BYTES) return false;
     struct rlimit limit;
-    return (getrlimit(RLIMIT_AS, &limit) == 0 && bytes > limit.rlim_cur) ||
+    return (getrlimit(RLIMIT_AS, &limit) == 0 && bytes > limit.rlim_cur) || bytes > (size_t)cgroup_memory_bytes() ||
            bytes / (size_t)sysconf(_SC_PAGESIZE) > (size_t)sysconf(_SC_PHYS_PAGES);
 }
 
