@@ -1,17 +1,18 @@
 #include "run/scratch.h"
 
+#include "base/context.h"
 #include "run/pages.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 /* Four classes to each power of two, so that a block is at most a quarter larger than was asked. */
 enum { CLASSES_PER_DOUBLING = 4, CLASS_COUNT = 60 * CLASSES_PER_DOUBLING, BLOCKS_PER_PROCESSOR = 2 };
 
-/* The start of each block. It keeps what follows aligned. */
+/* It ends the page before its block, so that only the threads that use a block touch it. */
 typedef struct Header {
-    _Alignas(64) struct Header *next;
+    struct Header *next;
+    FreshPages pages;
     bool lent;
 } Header;
 
@@ -51,9 +52,12 @@ static Class *class_of(size_t bytes) {
 }
 
 static Header *add_block(Class *class) {
-    Header *block = allocate_for_streaming(sizeof *block + class_bytes((int)(class - pool.classes)));
-    if (!block) return NULL;
-    *block = (Header){.next = class->blocks};
+    size_t bytes = class_bytes((int)(class - pool.classes));
+    if (exceeds_machine((size_t)(class->block_count + 1) * bytes)) return NULL;
+    FreshPages pages = fresh_pages_map(bytes);
+    if (!pages.start) return NULL;
+    Header *block = (Header *)(void *)pages.start - 1;
+    *block = (Header){.next = class->blocks, .pages = pages};
     class->block_count++;
     return class->blocks = block;
 }
@@ -73,7 +77,7 @@ void scratch_unreserve(size_t bytes) {
     if (--class->reservations == 0) {
         for (Header *block = class->blocks, *next = NULL; block; block = next) {
             next = block->next;
-            free(block);
+            fresh_pages_unmap(block->pages);
         }
         *class = (Class){0};
     }

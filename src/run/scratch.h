@@ -1,5 +1,5 @@
 /* The process's pool of workspaces, in classes by size. A class in use always has one block, so that execution cannot
- * fail: a caller that can get no other waits for it. */
+ * fail: a caller that can get no other waits for it. A new block is untouched. */
 #pragma once
 
 #include <stdbool.h>
