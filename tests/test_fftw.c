@@ -3,6 +3,7 @@
 
 #include "machine/processors.h"
 
+#include <dlfcn.h>
 #include <fftw3.h>
 #include <math.h>
 
@@ -157,6 +158,54 @@ TERMS_TEST(threads_change_no_bit_and_may_be_the_hosts) {
     fftw_cleanup_threads();
 }
 
+typedef struct {
+    fftwf_plan plan;
+    int calls;
+} Nesting;
+
+/* As a scheduler that steals work does, it runs another transform while it waits. */
+static void transform_within(void *(*work)(char *), char *jobs, size_t job_bytes, int count, void *data) {
+    Nesting *nesting = data;
+    int calls = nesting->calls;
+    count_and_run(work, jobs, job_bytes, count, &nesting->calls);
+    if (calls > 0) return;
+    fftwf_execute(nesting->plan);
+    assert_int_equal(nesting->calls, 1);
+}
+
+TERMS_TEST(threads_need_no_init_and_a_callback_is_never_reentered) {
+    enum { N = 1024, BATCH = 512 };
+    fftwf_complex *in = NEW(t->context, fftwf_complex, N * BATCH), *out = NEW(t->context, fftwf_complex, N * BATCH);
+    in[N * (BATCH - 1)][0] = 1;
+    fftwf_plan_with_nthreads(1000);
+    Nesting nesting = {
+        fftwf_plan_many_dft(1, (int[]){N}, BATCH, in, NULL, 1, N, out, NULL, 1, N, FFTW_FORWARD, FFTW_ESTIMATE)};
+    fftwf_threads_set_callback(transform_within, &nesting);
+    fftwf_execute(nesting.plan);
+    fftwf_threads_set_callback(NULL, NULL);
+    assert_int_equal(nesting.calls > 0, usable_processors() > 1);
+    assert_true(out[N * BATCH - 1][0] == 1);
+    fftwf_destroy_plan(nesting.plan);
+    fftwf_cleanup_threads();
+    assert_int_equal(fftwf_planner_nthreads(), 1);
+}
+
+static void check_count_set_through(const char *path, const char *name, int (*planner_count)(void)) {
+    void *library = dlopen(path, RTLD_NOW);
+    assert_non_null(library);
+    void (*set_count)(int) = NULL;
+    *(void **)&set_count = dlsym(library, name);
+    set_count(5);
+    assert_int_equal(planner_count(), 5);
+    set_count(1);
+    dlclose(library);
+}
+
+static void the_threads_libraries_reach_the_planner(void **state) {
+    check_count_set_through(THREADS_LIBRARY, "fftw_plan_with_nthreads", fftw_planner_nthreads);
+    check_count_set_through(SINGLE_THREADS_LIBRARY, "fftwf_plan_with_nthreads", fftwf_planner_nthreads);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_advanced_interface_agrees_with_fftw),
@@ -166,6 +215,8 @@ int main(void) {
         cmocka_unit_test(split_arrays_come_in_either_order),
         cmocka_unit_test(arrays_that_lie_otherwise_than_planned_still_get_their_result),
         cmocka_unit_test(threads_change_no_bit_and_may_be_the_hosts),
+        cmocka_unit_test(threads_need_no_init_and_a_callback_is_never_reentered),
+        cmocka_unit_test(the_threads_libraries_reach_the_planner),
         cmocka_unit_test(c2r_preserves_its_input_if_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 /* Threads, forks and small stacks. CI also runs this under ThreadSanitizer. */
-#include "support.h"
+#include "process.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -15,11 +15,12 @@ enum { THREADS = 12, SMALL_STACK_BYTES = 64 * 1024 };
 static atomic_int failures;
 static atomic_bool stopping;
 
-static void plan_and_check(int64_t n, whorl_effort effort) {
+static void plan_and_check(int64_t n, whorl_effort effort, int threads) {
+    whorl_problem problem = dft_in_shares(n, threads);
+    problem.effort = effort;
+    problem.time_limit = 0.01;
     whorl_plan *plan = NULL;
-    failures += whorl_plan_create(
-                    &plan, &(whorl_problem){.n = {n}, .in_place = true, .effort = effort, .time_limit = 0.01}, NULL) ||
-                !shifts_an_impulse(plan, n);
+    failures += whorl_plan_create(&plan, &problem, NULL) || !shifts_an_impulse(plan, n);
     whorl_plan_destroy(plan);
 }
 
@@ -38,7 +39,7 @@ static void *plan_many(void *unused) {
     static atomic_int seeds;
     random_seed((uint64_t)seeds++);
     for (int i = 0; i < 40; i++) {
-        plan_and_check(2 + 100 * random_below(30), WHORL_ESTIMATE);
+        plan_and_check(2 + 100 * random_below(30), i == 20 ? WHORL_MEASURE : WHORL_ESTIMATE, 1 + i % 3);
         if (random_below(20) == 0) whorl_cache_clear();
     }
     return NULL;
@@ -52,14 +53,18 @@ static void *execute_shared(void *plan) {
 }
 
 static void threads_share_one_plan(void **state) {
-    whorl_plan *plan = plan_of((whorl_problem){.n = {10007}, .in_place = true});
-    run_threads(execute_shared, plan, THREADS, 0);
-    whorl_plan_destroy(plan);
+    for (int threads = 1; threads <= 2; threads++) {
+        whorl_plan *plan = plan_of(dft_in_shares(10007, threads));
+        run_threads(execute_shared, plan, THREADS, 0);
+        whorl_plan_destroy(plan);
+    }
 }
 
 static void *plan_awkward_lengths(void *unused) {
     static const int64_t lengths[] = {960, 4757, 10007, 65537, 9413 * 11, 1 << 20};
-    for (int i = 0; i < LENGTH(lengths); i++) plan_and_check(lengths[i], i % 2 ? WHORL_MEASURE : WHORL_ESTIMATE);
+    for (int i = 0; i < LENGTH(lengths); i++)
+        for (int threads = 1; threads <= 1024; threads *= 32)
+            plan_and_check(lengths[i], i % 2 ? WHORL_MEASURE : WHORL_ESTIMATE, threads);
     char nested[2000];
     int used = 0;
     for (int i = 0; i < 150; i++) used += sprintf(nested + used, "dsum(I(1),");
@@ -69,9 +74,11 @@ static void *plan_awkward_lengths(void *unused) {
         {.formula = nested},
         {.n = {2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3}},
         {.kinds = {WHORL_DST1, WHORL_DFT, WHORL_IRDFT}, .n = {262, 263, 2 * 263}, .batch = {2}, .norm = WHORL_ORTHO}};
-    for (int i = 0; i < LENGTH(deep); i++) {
+    for (int i = 0; i < 2 * LENGTH(deep); i++) {
+        whorl_problem problem = deep[i / 2];
+        problem.threads = i % 2 ? 4 : 1;
         whorl_plan *plan = NULL;
-        failures += whorl_plan_create(&plan, &deep[i], NULL) != WHORL_OK;
+        failures += whorl_plan_create(&plan, &problem, NULL) != WHORL_OK;
         whorl_plan_destroy(plan);
     }
     return NULL;
@@ -85,7 +92,7 @@ static void a_small_stack_is_enough(void **state) {
 }
 
 static void *keep_busy(void *unused) {
-    while (!stopping) plan_and_check(4096, WHORL_ESTIMATE);
+    for (int i = 0; !stopping; i++) plan_and_check(4096, WHORL_ESTIMATE, 1 + i % 2);
     return NULL;
 }
 
@@ -98,8 +105,8 @@ static void a_fork_amid_transforms_leaves_both_working(void **state) {
     for (int i = 0; i < 30; i++) {
         pid_t child = fork();
         if (child == 0) alarm(60);
-        plan_and_check(4096, WHORL_ESTIMATE);
-        plan_and_check(500 + 2 * i + (child == 0), WHORL_ESTIMATE);
+        plan_and_check(4096, WHORL_ESTIMATE, 1 + i % 2);
+        plan_and_check(500 + 2 * i + (child == 0), WHORL_ESTIMATE, 1 + i % 3);
         if (child == 0) _exit(failures != 0);
         int status = -1;
         waitpid(child, &status, 0);
