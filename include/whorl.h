@@ -116,8 +116,9 @@ typedef struct whorl_problem {
     int threads;        /* at most this many; 0 means 1 */
 
     whorl_effort effort;
-    int timing_offset; /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
-    double time_limit; /* seconds that timing may take; 0 means 0.04 for MEASURE and 2 for PATIENT */
+    int timing_offset;   /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
+    double time_limit;   /* seconds that timing may take; 0 means 0.04 for MEASURE and 2 for PATIENT */
+    size_t memory_limit; /* the most bytes of tables and workspace together; 0 means no limit */
 } whorl_problem;
 
 typedef struct whorl_plan whorl_plan;
@@ -141,6 +142,9 @@ WHORL_API whorl_status whorl_execute(const whorl_plan *plan, const void *in, voi
 /* The same without allocating or locking. workspace has whorl_workspace_bytes(plan) bytes, at any alignment. */
 WHORL_API whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *out, void *workspace);
 WHORL_API size_t whorl_workspace_bytes(const whorl_plan *plan);
+
+/* The twiddles, indices and constants that the plan holds. */
+WHORL_API size_t whorl_table_bytes(const whorl_plan *plan);
 
 /* The fully rewritten formula, batch and scale included; empty for an empty batch. It lives as long as the plan. */
 WHORL_API const char *whorl_plan_formula(const whorl_plan *plan);

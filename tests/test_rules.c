@@ -3,18 +3,37 @@
 
 #include "formula/evaluate.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_RULES = 64 };
 
-static void check_choices(Terms *t, const Term *term, const Setting *setting, Map *checked, int *uses) {
-    for (int r = 0; all_rules[r]; r++) {
+typedef struct {
+    const Rule *rules[MAX_RULES];
+    int count, uses[MAX_RULES];
+    Map checked;
+} Tally;
+
+static Tally tally_of(const Rule *const *rules) {
+    Tally tally = {0};
+    for (; rules[tally.count]; tally.count++) tally.rules[tally.count] = rules[tally.count];
+    return tally;
+}
+
+static void assert_all_used(const Tally *tally) {
+    for (int r = 0; r < tally->count; r++)
+        if (!tally->uses[r]) fail_msg("the rule %s was never checked", tally->rules[r]->name);
+}
+
+static void check_choices(Terms *t, const Term *term, const Setting *setting, Tally *tally) {
+    for (int r = 0; r < tally->count; r++) {
+        const Rule *rule = tally->rules[r];
         Choices choices = {.context = t->context};
-        if (rule_concerns(all_rules[r], term)) all_rules[r]->choices(term, setting, &choices);
+        if (rule_concerns(rule, term)) rule->choices(term, setting, &choices);
         for (int c = 0; c < choices.list.count; c++) {
-            const Term *expansion = all_rules[r]->expand(t, term, setting, choices.list.items[c]);
-            uses[r]++;
-            void **seen = map_place(t->context, checked, (uint64_t)term->id << 32 | (uint64_t)expansion->id);
+            const Term *expansion = rule->expand(t, term, setting, choices.list.items[c]);
+            tally->uses[r]++;
+            void **seen = map_place(t->context, &tally->checked, (uint64_t)term->id << 32 | (uint64_t)expansion->id);
             if (*seen) continue;
             *seen = t;
             assert_same_matrix(t, term, expansion);
@@ -29,14 +48,7 @@ static Machine tiny_machine(void) {
     return machine;
 }
 
-/* A DFT of 100 points is already streamed. */
-static Machine with_tiny_outer_caches(Machine machine) {
-    machine.cache[1] = (Cache){16384, 4};
-    machine.cache[2] = (Cache){1600, 4};
-    return machine;
-}
-
-static void check_in_all_settings(Terms *t, const Term *term, Map *checked, int *uses) {
+static void check_in_all_settings(Terms *t, const Term *term, Tally *tally) {
     const Target targets[] = {{machine_pretending(ISA_AVX512), sizeof(double)}, {tiny_machine(), sizeof(double)}};
     for (int target = 0; target < LENGTH(targets); target++)
         for (int vec = 1; vec <= 4; vec *= 2)
@@ -51,7 +63,7 @@ static void check_in_all_settings(Terms *t, const Term *term, Map *checked, int 
                                          .exhaustive = true,
                                          .in_crowding = 1,
                                          .out_crowding = 1},
-                              checked, uses);
+                              tally);
 }
 
 TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
@@ -69,19 +81,35 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
                                          "I(6) x DFT(3)",
                                          "matrix([1,2,3],[4,5i,6]) x I(5)",
                                          "matrix([1,2]) x matrix([3],[4],[5])"};
-    int uses[MAX_RULES] = {0};
-    Map checked = {0};
+    Tally tally = tally_of(general_rules);
     for (int64_t n = 2; n <= 37; n++)
         for (TermKind kind = 0; kind <= (n % 2 ? TERM_DST4 : TERM_IMDCT); kind++)
-            check_in_all_settings(t, ATOM(t, kind, n), &checked, uses);
-    for (int i = 0; i < LENGTH(others); i++) check_in_all_settings(t, parsed(t, others[i]), &checked, uses);
-    const Target small = {with_tiny_outer_caches(tiny_machine()), sizeof(double)};
-    for (int vec = 2; vec <= 4; vec *= 2)
-        for (int64_t n = 120; n <= 144; n += 24)
-            check_choices(t, ATOM(t, vec == 2 ? TERM_DFT : TERM_IDFT, n),
-                          &(Setting){.target = &small, .vec = vec, .lanes = 1, .exhaustive = true}, &checked, uses);
-    for (int r = 0; all_rules[r]; r++)
-        if (!uses[r]) fail_msg("the rule %s was never checked", all_rules[r]->name);
+            check_in_all_settings(t, ATOM(t, kind, n), &tally);
+    for (int i = 0; i < LENGTH(others); i++) check_in_all_settings(t, parsed(t, others[i]), &tally);
+    assert_all_used(&tally);
+}
+
+TERMS_TEST(every_choice_for_a_stream_or_par_tag_is_the_same_matrix) {
+    static const char *const streamed[] = {"DFT(120)",      "IDFT(144)",      "IDFT(128)",
+                                           "I(9) x DFT(8)", "DFT(6) x I(37)", "DCT2(6) x I(37)"};
+    const Target target = {tiny_machine(), sizeof(double)};
+    Tally tally = tally_of(stream_rules);
+    for (int vec = 2; vec <= 4; vec *= 2) {
+        Setting setting = {.target = &target, .stream = {2048, 128, true}, .vec = vec, .lanes = 1, .exhaustive = true};
+        for (int i = 0; i < LENGTH(streamed); i++) check_choices(t, parsed(t, streamed[i]), &setting, &tally);
+        setting.stream = (FastMemory){2, 1};
+        for (int64_t n = 4; n <= 75; n += n < 12 || n > 70 ? 1 : 59)
+            for (TermKind kind = TERM_RDFT; kind <= (n % 2 ? TERM_DST4 : TERM_IMDCT); kind++)
+                check_choices(t, ATOM(t, kind, n), &setting, &tally);
+    }
+    assert_all_used(&tally);
+
+    static const char *const spread[] = {"par(2, DFT(4) * T(4,2) * DFT(4))", "par(3, dsum(DFT(3), J(2)))",
+                                         "par(2, I(3) x DFT(4))", "par(2, DFT(4) x I(3))"};
+    tally = tally_of(par_rules);
+    for (int i = 0; i < LENGTH(spread); i++)
+        check_choices(t, parsed(t, spread[i]), &(Setting){.target = &target}, &tally);
+    assert_all_used(&tally);
 }
 
 static void check_candidates(Terms *t, const Request *request, const Complex *x, const Complex *exact) {
@@ -102,28 +130,46 @@ static void check_candidates(Terms *t, const Request *request, const Complex *x,
     }
 }
 
-TERMS_TEST(streamed_plans_are_right) {
-    static const char *const subjects[] = {"DFT(1024)", "IDFT(729)", "DFT(1728)", "IDFT(1024) * DFT(1024)"};
-    for (int i = 0; i < LENGTH(subjects); i++) {
-        const Term *formula = parsed(t, subjects[i]);
-        const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
-        for (int turn = 0; turn < 16; turn++) {
-            Isa isa = turn & 1 ? ISA_AVX2 : ISA_AVX512;
-            Target target = {with_tiny_outer_caches(machine_pretending(isa)),
-                             turn & 2 ? sizeof(float) : sizeof(double)};
-            Request request = contiguous_request(t->context, target, formula, turn & 4);
-            request.threads = turn & 8 ? 3 : 1;
-            request.exact_threads = true;
-            const Term *plan = pipeline_rewrite(t, &request).formula;
-            if (!strstr(printed(t, plan), "bypass(")) fail_msg("%s, turn %d, is not streamed", subjects[i], turn);
-            assert_ptr_equal(parsed(t, printed(t, plan)), plan);
-            const Complex *y = run_formula(t, &request, plan, can_run(isa) ? isa : ISA_INTERPRETER, x);
-            assert_true(relative_error(y, exact, formula->rows) <= dft_tolerance(target.real_bytes, formula->rows));
+static const char *subject;
+
+static void check_streamed(Terms *t) {
+    const Term *formula = parsed(t, subject);
+    const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
+    for (int turn = 0; turn < 8; turn++) {
+        Isa isa = turn & 1 ? ISA_AVX2 : ISA_AVX512;
+        Target target = {machine_pretending(can_run(isa) ? isa : ISA_INTERPRETER),
+                         turn & 2 ? sizeof(float) : sizeof(double)};
+        target.machine.cache[2].bytes = 1024; /* so that stores bypass the caches */
+        Request request =
+            contiguous_request(t->context, target, stream(t, 256 * (int64_t)target.real_bytes, 128, formula), turn & 4);
+        request.threads = (int[]){1, 3, 64}[random_below(3)];
+        request.exact_threads = true;
+        const Term *plan = pipeline_rewrite(t, &request).formula;
+        if (!strstr(printed(t, plan), "prefetch(")) fail_msg("%s, turn %d, is not streamed", subject, turn);
+        assert_ptr_equal(parsed(t, printed(t, plan)), plan);
+        for (Isa runner = ISA_INTERPRETER;; runner = target.machine.isa) {
+            double error = relative_error(run_formula(t, &request, plan, runner, x), exact, formula->rows);
+            if (!(error <= dft_tolerance(target.real_bytes, formula->rows)))
+                fail_msg("%s, turn %d: error %g", subject, turn, error);
+            if (runner == target.machine.isa) break;
         }
     }
 }
 
-static const char *subject;
+static void streamed_plans_are_right(void **state) {
+    static const char *const subjects[] = {"DFT(1024)",   "IDFT(729)",       "DFT(1728)",   "IDFT(1024) * DFT(1024)",
+                                           "DFT(1009)",   "I(3) x DFT(512)", "DFT(30,41)",  "IDFT(9,10,21)",
+                                           "RDFT(40,50)", "IRDFT(6,12,34)",  "DCT2(33,45)", "RDFT(1024)",
+                                           "RDFT(1250)",  "RDFT(1125)",      "IRDFT(1200)", "IRDFT(1458)",
+                                           "IRDFT(1215)", "R2HC(1024)",      "HC2R(1250)",  "DHT(1125)",
+                                           "DCT1(1025)",  "DCT2(1200)",      "DCT3(1215)",  "DCT4(1250)",
+                                           "DST1(1023)",  "DST2(1125)",      "DST3(1024)",  "DST4(1024)",
+                                           "DCT4(1125)",  "MDCT(1024)",      "IMDCT(1250)"};
+    for (int i = 0; i < LENGTH(subjects); i++) {
+        subject = subjects[i];
+        with_terms(check_streamed);
+    }
+}
 
 static void check_subject(Terms *t) {
     const Term *formula = parsed(t, subject);
@@ -157,8 +203,10 @@ static void every_candidate_of_the_search_is_right(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_choice_of_every_rule_is_the_same_matrix),
+        cmocka_unit_test(every_choice_for_a_stream_or_par_tag_is_the_same_matrix),
         cmocka_unit_test(streamed_plans_are_right),
         cmocka_unit_test(every_candidate_of_the_search_is_right),
     };
+    cmocka_set_test_filter(getenv("WHORL_TEST_FILTER"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 
-static void show_rules(Text *text, const Compilation *c, Isa isa) { search_print_derivation(text, c->search); }
+static void show_rules(Text *text, const Compilation *c, Isa isa) {
+    size_t before = text->length;
+    search_print_derivation(text, c->search);
+    if (c->thread_search) search_print_derivation(text, c->thread_search);
+    if (text->length == before) text_print(text, "no rule applied\n");
+}
 
 static void show_formula(Text *text, const Compilation *c, Isa isa) {
     formula_print(text, c->formula);

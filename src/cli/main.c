@@ -97,7 +97,7 @@ static double number_in(Context *context, const char *option, const char *value,
     return number;
 }
 
-static int64_t bytes_in(Context *context, const char *option, const char *value) {
+static int64_t size_in(Context *context, const char *option, const char *value) {
     static const char units[] = "KMGT";
     char *end = NULL;
     double bytes = strtod(value, &end);
@@ -131,7 +131,7 @@ static void set_option(Context *context, Options *o, int letter, const char *val
     case 'c': o->scale = number_in(context, "scale", value, false); break;
     case 'i': o->shifts = choose(context, "shift", value, shifts, LENGTH(shifts)); break;
     case 'u': o->order_file = value; break;
-    case 'm': o->memory_bytes = bytes_in(context, "memory", value); break;
+    case 'm': o->memory_bytes = size_in(context, "memory", value); break;
     case 'w': o->raw_type = value; break;
     case 'z': o->raw_shape = integers_in(context, "shape", value, true); break;
     case 'M': o->machine_file = value; break;

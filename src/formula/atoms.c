@@ -49,6 +49,7 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_WINDOW] = {"window", "window(rows, columns, start)", 2, 3, GATHER},
     [TERM_CYCLE] = {"cycle", "cycle(rows, columns)", 2, 2, GATHER},
     [TERM_ROTATION] = {"rotate", "rotate(n, start)", 2, 2, GATHER | IS_SCATTERABLE},
+    [TERM_FOLD] = {"fold", "fold(n)", 1, 1, GATHER | IS_SCATTERABLE},
     [TERM_POWERS] = {"powers", "powers(prime, generator)", 2, 2, PERMUTES},
     [TERM_MODULAR] = {"modular", "modular(m, n, a, b)", 4, 4, PERMUTES},
     [TERM_TWIDDLE] = {"T", "T(mn, n)", 2, 3, SCALES},
@@ -63,6 +64,7 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_KERNEL] = {"kernel", "kernel(A)"},
     [TERM_PAR] = {"par", "par(threads, A)"},
     [TERM_VEC] = {"vec", "vec(width, A)"},
+    [TERM_STREAM] = {"stream", "stream(bytes, packet, A)"},
     [TERM_DIRECT_SUM] = {"dsum", "dsum(A, B, ...)"},
 };
 
@@ -89,8 +91,8 @@ static const char *complaint(TermKind kind, const int64_t *p) {
     case TERM_MDCT:
     case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
     case TERM_LANES:
-        if (p[2] != p[1] && (p[2] < p[1] || p[2] < 1 || p[0] % p[2]))
-            return "a panel must be wider than the lanes, and divide the size";
+        if (p[2] != p[1] && (p[2] < p[1] || p[2] > p[0]))
+            return "a panel must be wider than the lanes, and within the size";
         return is_power_of_two(p[1]) && p[1] <= MAX_LANES_IN_A_TAG ? NULL
                                                                    : "the width must be a power of two, up to 64";
     case TERM_BUFFER:

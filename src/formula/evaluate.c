@@ -132,6 +132,7 @@ static void apply(Sweep s, const Term *term, Vectors x, Vectors y) {
     case TERM_COMPACT:
     case TERM_KERNEL:
     case TERM_PAR:
+    case TERM_STREAM:
     case TERM_VEC: apply(s, term->child[0], x, y); break;
     default:
         if (term_is(term, IS_SELECTION))

@@ -39,6 +39,7 @@ static void summarise_children(Terms *t, Term *term) {
         if (term->kind == TERM_TABLE) continue; /* its child runs while planning, not with the data */
         term->lanes = (int)max64(term->lanes, child->lanes);
         term->widest = max64(term->widest, child->widest);
+        if (term->kind != TERM_KERNEL) term->threads = (int)max64(term->threads, child->threads);
     }
     if (term->kind == TERM_KRONECKER)
         term->widest = checked_product(t->context, term->child[0]->widest, term->child[1]->widest);

@@ -68,7 +68,7 @@ const Term *par(Terms *t, int64_t threads, const Term *body) {
         context_fail(t->context, WHORL_INVALID, "par(threads, A): there must be from 1 to %d threads", MAX_THREADS);
     Term draft = combined(TERM_PAR, &body, 1);
     draft.traits &= IS_BROKEN_DOWN | IS_PLACED | FIELDS;
-    draft.param[0] = threads;
+    draft.param[0] = draft.threads = (int)threads;
     return threads == 1 ? body : term_intern(t, draft);
 }
 
@@ -79,6 +79,17 @@ const Term *vec(Terms *t, int64_t nu, const Term *body) {
     Term draft = combined(TERM_VEC, &body, 1);
     draft.traits &= IS_PASS_FREE | FIELDS;
     draft.param[0] = nu;
+    return term_intern(t, draft);
+}
+
+const Term *stream(Terms *t, int64_t bytes, int64_t packet_bytes, const Term *body) {
+    if (packet_bytes < 1 || bytes < 2 * min64(packet_bytes, MAX_SIZE) || bytes > MAX_SIZE)
+        context_fail(t->context, WHORL_INVALID,
+                     "stream(bytes, packet, A): the packet must be positive, and the bytes from twice that to 2^48");
+    Term draft = combined(TERM_STREAM, &body, 1);
+    draft.traits &= IS_PASS_FREE | FIELDS;
+    draft.param[0] = bytes;
+    draft.param[1] = packet_bytes;
     return term_intern(t, draft);
 }
 
@@ -137,6 +148,7 @@ const Term *with_children(Terms *t, const Term *term, const Term *const *childre
     case TERM_KERNEL: return kernel(t, children[0]);
     case TERM_PAR: return par(t, term->param[0], children[0]);
     case TERM_VEC: return vec(t, term->param[0], children[0]);
+    case TERM_STREAM: return stream(t, term->param[0], term->param[1], children[0]);
     case TERM_PRODUCT: return product(t, children, term->count);
     case TERM_KRONECKER: return kron(t, children[0], children[1]);
     case TERM_DIRECT_SUM: return direct_sum(t, children, term->count);

@@ -123,8 +123,8 @@ static const Term *parse_integer_arguments(Parser *p, TermKind kind, Word name) 
 
 static const Term *parse_term_arguments(Parser *p, TermKind kind, Word name) {
     Term shape = {.kind = kind};
-    if (has_leading_integer(&shape)) {
-        shape.param[0] = scan_integer(p->context);
+    for (int i = 0; i < leading_integers(&shape); i++) {
+        shape.param[i] = scan_integer(p->context);
         expect_symbol(p->context, ",");
     }
     TermList children = {0};

@@ -52,7 +52,7 @@ static bool is_infix(const Term *term) { return term->kind == TERM_PRODUCT || te
 
 static void print_children(Printer *p, const Term *term, int depth) {
     const char *separator = term->kind == TERM_PRODUCT ? " * " : term->kind == TERM_KRONECKER ? " x " : ", ";
-    if (has_leading_integer(term)) text_print(p->text, "%lld, ", (long long)term->param[0]);
+    for (int i = 0; i < leading_integers(term); i++) text_print(p->text, "%lld, ", (long long)term->param[i]);
     for (int64_t i = 0; i < term->count; i++) {
         const Term *child = term->child[i];
         bool parenthesised = is_infix(term) && is_infix(child) && !name_number(p, child);

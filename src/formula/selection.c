@@ -19,6 +19,7 @@ static int64_t atom_source(const Term *term, int64_t i, int64_t before) {
     case TERM_WINDOW: return window_source(term, i);
     case TERM_CYCLE: return i == 0 || before + 1 == columns ? 0 : before + 1;
     case TERM_ROTATION: return i == 0 ? product_modulo(p[1], 1, n) : before + 1 == n ? 0 : before + 1;
+    case TERM_FOLD: return i % 2 ? n - 1 - i / 2 : i / 2;
     case TERM_POWERS: return i < 2 ? i : product_modulo(before, p[1], n);
     case TERM_MODULAR: return (product_modulo(i / p[1], p[2], n) + product_modulo(i % p[1], p[3], n)) % n;
     case TERM_PERMUTATION: return term->indices[i];

@@ -52,6 +52,7 @@ typedef enum {
     TERM_WINDOW,         /* rows, columns, start */
     TERM_CYCLE,          /* rows, columns */
     TERM_ROTATION,       /* n, start */
+    TERM_FOLD,           /* n: the first, the last, the second, the last but one, and so on */
     TERM_POWERS,         /* prime, generator */
     TERM_MODULAR,        /* m, n, a, b */
     TERM_TWIDDLE,        /* mn, n, order */
@@ -68,6 +69,7 @@ typedef enum {
     TERM_KERNEL,  /* tag: the child is straight-line code */
     TERM_PAR,     /* tag, with p: the child's outermost loops are dealt out to p threads */
     TERM_VEC,     /* tag, with ν: the child must still be fitted to ν lanes */
+    TERM_STREAM,  /* tag, with bytes and packet: it must still be cut into panels for such a fast memory */
     /* Several children. */
     TERM_PRODUCT,
     TERM_KRONECKER,
@@ -81,7 +83,7 @@ enum {
     IS_DIAGONAL = 1 << 1,
     IS_MOVE = 1 << 2,        /* made of selections, diagonals and regroupings of parts: no sums */
     IS_SCATTERABLE = 1 << 3, /* a move that writes each output, from an input of its own */
-    IS_BROKEN_DOWN = 1 << 4, /* no transform and no vec tag is left */
+    IS_BROKEN_DOWN = 1 << 4, /* no transform and no vec or stream tag is left */
     IS_PLACED = 1 << 5,      /* all arithmetic but the diagonals' is inside kernels */
     IS_PASS_FREE = 1 << 6,   /* has no kernel or buffer tag */
     IS_LINEAR = 1 << 7,      /* over the complex numbers */
@@ -107,6 +109,7 @@ struct Term {
     };
     int id, depth;
     int lanes;      /* the largest ν of the lanes inside, or 0 */
+    int threads;    /* the largest p of the par tags inside, or 0 */
     int leaves;     /* if no term were shared */
     int64_t widest; /* the longest vector on the way through it */
     const Term *same_hash;
@@ -137,7 +140,14 @@ static inline bool result_is_real(const Term *term, bool input_is_real) {
 static inline bool is_repetition(const Term *term) { return term->kind == TERM_IDENTITY || term->kind == TERM_LANES; }
 static inline bool is_boundary(const Term *term) { return term->kind >= TERM_BUFFER && term->kind <= TERM_OVERWRITE; }
 static inline bool is_streaming(const Term *term) { return term->kind == TERM_PREFETCH || term->kind == TERM_BYPASS; }
-static inline bool has_leading_integer(const Term *term) { return term->kind == TERM_VEC || term->kind == TERM_PAR; }
+static inline bool is_obligation(const Term *term) { return term->kind == TERM_VEC || term->kind == TERM_STREAM; }
+static inline int leading_integers(const Term *term) {
+    return term->kind == TERM_STREAM ? 2 : term->kind == TERM_VEC || term->kind == TERM_PAR;
+}
+static inline bool folds(const Term *selection, bool backwards) {
+    return backwards ? selection->kind == TERM_INVERSE && selection->child[0]->kind == TERM_FOLD
+                     : selection->kind == TERM_FOLD;
+}
 static inline bool has_children(const Term *term) { return term->kind >= TERM_INVERSE; }
 /* Nothing is left for a rule to do. */
 static inline bool is_finished(const Term *term) { return term_is(term, IS_BROKEN_DOWN | IS_PLACED); }
@@ -173,6 +183,7 @@ const Term *compact(Terms *t, const Term *diagonal);
 const Term *kernel(Terms *t, const Term *body);
 const Term *par(Terms *t, int64_t threads, const Term *body);
 const Term *vec(Terms *t, int64_t nu, const Term *body);
+const Term *stream(Terms *t, int64_t bytes, int64_t packet_bytes, const Term *body);
 
 const Term *product(Terms *t, const Term *const *factors, int64_t count);
 const Term *kron(Terms *t, const Term *left, const Term *right);

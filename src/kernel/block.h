@@ -31,7 +31,7 @@ typedef struct {
     int stream;
     unsigned lanes;   /* one bit each */
     bool broadcast;   /* one real for all lanes */
-    int index_stream; /* NONE, or the stream with a 64-bit index at index_offset */
+    int index_stream; /* NONE, or the stream with a 64-bit index at index_offset; if that is NONE, it is the index */
     int64_t offset, index_offset;
 } Access;
 

@@ -48,7 +48,9 @@ static void print_access(Text *text, const Block *block, const Op *op) {
     else
         text_print(text, " %s", access->stream == STREAM_IN ? "in" : "out");
     text_print(text, "[%lld", (long long)access->offset);
-    if (access->index_stream != NONE)
+    if (access->index_stream != NONE && access->index_offset == NONE)
+        text_print(text, " + index%d", access->index_stream - STREAM_TABLE);
+    else if (access->index_stream != NONE)
         text_print(text, " + table%d[%lld]", access->index_stream - STREAM_TABLE, (long long)access->index_offset);
     text_print(text, "]");
     if (access->broadcast)

@@ -94,6 +94,11 @@ static Access access_to(Side *side, const Transfer *piece, int count, int *mask)
     }
     *mask = varies ? build_load(b, table_field(b->context, side->kernel, &locator->reader, &presence), NONE) : NONE;
     if (piece->cell.path == 0) return access;
+    if (piece->cell.path == MIRRORED_PATH) {
+        access.index_stream = side->mirror_stream;
+        access.index_offset = NONE;
+        return access;
+    }
     Field path = {FIELD_INDEX, .indices = locator->paths.items[piece->cell.path]};
     Access index = table_field(b->context, side->kernel, &locator->reader, &path);
     access.index_stream = index.stream;

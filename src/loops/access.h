@@ -10,7 +10,7 @@ typedef struct {
     Builder *builder;
     const Machine *machine;
     Kernel *kernel;
-    int stream;
+    int stream, mirror_stream; /* the latter is the index for the mirrored path */
     Locator locator;
 } Side;
 

@@ -71,6 +71,12 @@ static void fill_holes(int64_t *path, int64_t records) {
     }
 }
 
+static Cell without_map(const Locator *l, const View *view, int slot) {
+    Stride place = table_place(l->reader.table, 0, 0, slot);
+    return (Cell){view->is_folded && place.key & 1 && l->has_mirror ? MIRRORED_PATH : 0, view_address(view, place),
+                  l->always};
+}
+
 Locator locator_create(Context *context, const Nest *nest, const Track *data, const Block *shape) {
     const View *view = &data->view;
     Locator l = {.reader = table_create(context, nest, data, 1, shape)};
@@ -79,11 +85,11 @@ Locator locator_create(Context *context, const Nest *nest, const Track *data, co
     l.always = memset(NEW(context, bool, records), true, (size_t)records);
     l.cells = NEW(context, Cell, slots);
     PUSH(context, l.paths, still);
+    for (int d = 0; d < nest->depth && view->is_folded; d++) l.has_mirror |= view->loops[d].step.key != 0;
     Survey survey = {
         context, &l, view, records, .indices = NEW(context, int64_t, records), .present = NEW(context, bool, records)};
     for (int slot = 0; slot < slots; slot += view->is_real ? 2 : 1)
-        l.cells[slot] = view->map ? through_map(&survey, slot)
-                                  : (Cell){0, table_place(l.reader.table, 0, 0, slot).address, l.always};
+        l.cells[slot] = view->map ? through_map(&survey, slot) : without_map(&l, view, slot);
     for (int p = 1; p < l.paths.count; p++) fill_holes(l.paths.items[p], records);
     return l;
 }

@@ -4,6 +4,9 @@
 
 #include "loops/table.h"
 
+/* A fold's far side, which moves against the loops. */
+enum { MIRRORED_PATH = -1 };
+
 /* One real number in memory. */
 typedef struct {
     int path;            /* which of the locator's; path 0 stands still */
@@ -15,6 +18,7 @@ typedef struct {
     Reader reader;
     LIST(int64_t *) paths; /* an index for each record */
     const bool *always;
+    bool has_mirror;
     Cell *cells; /* by slot */
 } Locator;
 

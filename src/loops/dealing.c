@@ -4,20 +4,33 @@
 
 #include <stdlib.h>
 
-/* An outer loop is preferred if it keeps the threads busy for this share of the time. */
-static const double GOOD_BALANCE = 0.9;
+/* No more loops are dealt out than keep the threads busy for this share of the time. */
+static const double GOOD_BALANCE = 0.95;
 
-int64_t phase_start(const Phase *phase, int thread, int threads) {
-    int64_t free_trips = phase->trips - phase->overlaps, granules = ceiling_division(free_trips, phase->granule);
-    int64_t start = (granules / threads * thread + min64(thread, granules % threads)) * phase->granule;
-    return start < free_trips ? start : phase->trips;
+static int64_t units_of_loop(const Phase *phase, int depth) {
+    return depth == phase->shared - 1 ? ceiling_division(phase->trips[depth] - phase->overlaps, phase->granule)
+                                      : phase->trips[depth];
+}
+
+int64_t phase_assign(const Phase *phase, int64_t first, int64_t end, Assignment *assignment) {
+    int64_t taken = 0, below = phase->units;
+    for (int d = phase->in_turn; d < phase->shared; d++) {
+        int64_t units = units_of_loop(phase, d), start = 0, count = units;
+        below /= units;
+        if (!taken) {
+            start = first / below % units;
+            count = first % below ? 0 : min64((end - first) / below, units - start);
+            taken = count * below;
+        }
+        int64_t granule = d == phase->shared - 1 ? phase->granule : 1, stop = start + max64(count, 1);
+        assignment->trips[d].first = start * granule;
+        assignment->trips[d].count = (stop == units ? phase->trips[d] : stop * granule) - start * granule;
+    }
+    return first + max64(taken, 1);
 }
 
 static double balance_of(const Phase *phase, int threads) {
-    int64_t most = 0;
-    for (int t = 0; t < threads; t++)
-        most = max64(most, phase_start(phase, t + 1, threads) - phase_start(phase, t, threads));
-    return (double)phase->trips / (double)(most * threads);
+    return (double)phase->units / (double)round_up(phase->units, threads);
 }
 
 /* The trips after which every output that moves by less than `below` bytes has moved by whole lines. */
@@ -35,33 +48,88 @@ static int64_t granule_of(const Node *node, int depth, int line_bytes, int64_t b
     return granule;
 }
 
-/* Long trips share only the line where they meet, which costs less than an idle thread. */
-static Phase phase_of(const Node *node, int depth, int line_bytes, int threads) {
-    Phase phase = {node->loop.trips, granule_of(node->loop.body, depth, line_bytes, INT64_MAX), node->loop.overlaps};
-    if (balance_of(&phase, threads) < GOOD_BALANCE)
-        phase.granule = granule_of(node->loop.body, depth, line_bytes, line_bytes);
+static bool reaches_far(const Node *node) {
+    if (node->kind == NODE_KERNEL) return node->kernel->streams[STREAM_IN].ahead != 0;
+    return node->loop.body && reaches_far(node->loop.body);
+}
+
+typedef struct {
+    Context *context;
+    Program *program;
+    int line_bytes;
+} Dealer;
+
+static Phase with_granule(Phase phase, int64_t granule) {
+    phase.granule = granule;
+    phase.units = 1;
+    for (int d = phase.in_turn; d < phase.shared; d++) phase.units *= units_of_loop(&phase, d);
     return phase;
 }
 
-/* Any of the loops that have nothing beside them will do: their trips are all independent. */
-static Phase deal_nest(Node *node, const Machine *machine, int threads) {
-    Phase best = {1, 1, false};
-    Node *chosen = NULL;
-    for (int depth = 0; node->kind == NODE_LOOP && node->loop.body && balance_of(&best, threads) < GOOD_BALANCE;
-         depth++) {
-        Phase phase = phase_of(node, depth, machine->line_bytes, threads);
-        if (balance_of(&phase, threads) > balance_of(&best, threads)) {
-            best = phase;
-            chosen = node;
+/* Loops that have nothing beside them are dealt out as one: their trips are all independent. Long trips share only the
+ * line where they meet, which costs less than an idle thread. */
+static Phase deal_nest(const Dealer *dealer, Node *nest, Phase phase) {
+    int threads = dealer->program->threads;
+    phase.shared = phase.in_turn;
+    phase.is_staggered = reaches_far(nest);
+    Phase best = with_granule(phase, 1);
+    for (const Node *node = nest; node->kind == NODE_LOOP && node->loop.body; node = node->loop.body) {
+        int depth = phase.shared++;
+        phase.trips[depth] = node->loop.trips;
+        phase.overlaps = node->loop.overlaps;
+        int64_t granules[] = {granule_of(node->loop.body, depth, dealer->line_bytes, INT64_MAX),
+                              granule_of(node->loop.body, depth, dealer->line_bytes, dealer->line_bytes)};
+        for (int i = 0; i < LENGTH(granules) && balance_of(&best, threads) < GOOD_BALANCE; i++) {
+            Phase dealt = with_granule(phase, granules[i]);
+            if (GOOD_BALANCE * balance_of(&dealt, threads) > balance_of(&best, threads)) best = dealt;
         }
-        node = node->loop.body;
-        if (node->next) break;
+        if (node->loop.body->next || phase.overlaps || granules[1] > 1 || phase.shared == MAX_SHARED_LOOPS) break;
     }
-    if (chosen) chosen->loop.is_dealt = true;
+    for (int d = best.in_turn; d < best.shared; d++, nest = nest->loop.body) nest->loop.sharing = LOOP_DEALT;
     return best;
 }
 
+static void deal_nodes(const Dealer *dealer, Node *node, Phase around) {
+    Program *program = dealer->program;
+    for (; node; node = node->next) {
+        if (node->kind == NODE_LOOP && node->loop.sharing == LOOP_IN_TURN) {
+            Phase inside = around;
+            inside.trips[inside.in_turn++] = node->loop.trips;
+            deal_nodes(dealer, node->loop.body, inside);
+        } else {
+            PUSH(dealer->context, program->phases, deal_nest(dealer, node, around));
+            node->phase = program->phases.count;
+        }
+        if (program->phases.count) program->phases.items[program->phases.count - 1].around_next = around.in_turn;
+    }
+}
+
 void deal_loops(Context *context, const Machine *machine, Program *program) {
-    for (Node *node = program->first; node; node = node->next)
-        PUSH(context, program->phases, deal_nest(node, machine, program->threads));
+    deal_nodes(&(Dealer){context, program, machine->line_bytes}, program->first, (Phase){0});
+}
+
+double program_barriers(const Program *program) {
+    double barriers = 0;
+    for (int p = 0; p < program->phases.count; p++) {
+        double times = 1;
+        for (int d = 0; d < program->phases.items[p].in_turn; d++) times *= (double)program->phases.items[p].trips[d];
+        barriers += times;
+    }
+    return barriers;
+}
+
+/* In operations: all of them, or with as_dealt, the busiest thread's times the number of threads. */
+static double work_of(const Program *program, const Node *node, bool as_dealt) {
+    double work = 0;
+    for (; node; node = node->next) {
+        double own = node->kind == NODE_KERNEL ? node->kernel->block.ops.count
+                                               : (double)node->loop.trips * work_of(program, node->loop.body, as_dealt);
+        work +=
+            as_dealt && node->phase ? own / balance_of(&program->phases.items[node->phase - 1], program->threads) : own;
+    }
+    return work;
+}
+
+double program_balance(const Program *program) {
+    return program->first ? work_of(program, program->first, false) / work_of(program, program->first, true) : 1;
 }

@@ -4,7 +4,7 @@
 enum { INDENT = 2 };
 
 static void print_stream(Text *text, const Stream *stream, int depth) {
-    static const char *const names[MEMORY_COUNT] = {"in", "out", "scratch", "tables", "shared"};
+    static const char *const names[MEMORY_COUNT] = {"in", "out", "scratch", "tables", "shared", "index"};
     text_print(text, "%s[%lld", names[stream->memory], (long long)stream->offset);
     for (int d = 0; d < depth; d++) {
         Motion motion = stream->motion[d];
@@ -31,13 +31,14 @@ static void print_kernel(Text *text, const Kernel *kernel, int depth, bool with_
 }
 
 static void print_nodes(Text *text, const Node *node, int depth, bool with_kernels) {
+    static const char *const sharings[] = {
+        [LOOP_PRIVATE] = "", [LOOP_IN_TURN] = ", in turn", [LOOP_DEALT] = ", in parallel"};
     for (; node; node = node->next) {
         text_print(text, "%*s", INDENT * depth, "");
         switch (node->kind) {
         case NODE_KERNEL: print_kernel(text, node->kernel, depth, with_kernels); break;
         case NODE_LOOP:
-            text_print(text, "for i%d < %lld%s\n", depth, (long long)node->loop.trips,
-                       node->loop.is_dealt ? ", in parallel" : "");
+            text_print(text, "for i%d < %lld%s\n", depth, (long long)node->loop.trips, sharings[node->loop.sharing]);
             print_nodes(text, node->loop.body, depth + 1, with_kernels);
             break;
         }

@@ -92,8 +92,8 @@ Program lower_formula(Terms *t, const Target *target, const Term *formula, const
     site.from = array_port(t->context, &site.nest, arrays->in_place ? MEMORY_OUTPUT : MEMORY_INPUT, arrays->in);
     site.from.expendable = arrays->input_is_expendable;
     site.to = array_port(t->context, &site.nest, MEMORY_OUTPUT, arrays->out);
-    if (formula->kind == TERM_PAR) {
-        l.program.threads = (int)formula->param[0];
+    if (formula->threads) {
+        l.program.threads = formula->threads;
         l.program.scratch_bytes = l.used.scratch_bytes = round_up(sizeof(Assignment), MAX_VECTOR_BYTES);
     }
     lower(&l, formula, &site);

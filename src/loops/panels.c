@@ -12,6 +12,7 @@ typedef struct {
 static const Term *swept(const Panel *panel, const Term *term, int64_t copies) {
     Terms *t = panel->terms;
     Repeated repeated = as_repeated(term);
+    if (term->kind == TERM_PAR) return par(t, term->param[0], swept(panel, term->child[0], copies));
     if (is_boundary(term))
         return ATOM(t, term->kind, checked_product(t->context, term->rows, copies), panel->width, panel->pitch);
     if (term->kind == TERM_PRODUCT ? term_is(term, IS_MOVE | IS_PASS_FREE) : term_is(term, IS_MOVE))
@@ -27,12 +28,26 @@ static const Term *swept(const Panel *panel, const Term *term, int64_t copies) {
 }
 
 /* A buffer's rows are an odd number of cache lines apart, so that no stride within it crowds the cache. */
-const Term *in_panels(Terms *t, const Target *target, Repeated columns) {
-    int64_t width = columns.copies->param[2],
-            line = max64(target->machine.line_bytes / element_bytes(target), columns.copies->lanes);
-    Panel panel = {t, width, (ceiling_division(width, line) | 1) * line, columns.copies->lanes};
-    const Term *body = columns.body;
-    int64_t count = columns.copies->rows / width;
+static const Term *whole_panels(Terms *t, const Target *target, const Term *body, int64_t count, int64_t width,
+                                int lanes) {
+    int64_t line = max64(target->machine.line_bytes / element_bytes(target), lanes);
+    Panel panel = {t, width, (ceiling_division(width, line) | 1) * line, lanes};
     return PRODUCT(t, exchanged(t, count, body->rows, width), kron(t, identity(t, count), swept(&panel, body, width)),
                    exchanged(t, body->columns, count, width));
+}
+
+/* From A ⊗ I(n), I(n) ⊗ A. */
+static const Term *commuted(Terms *t, const Term *term, int64_t n) {
+    return PRODUCT(t, stride_permutation(t, term->rows, n), term,
+                   stride_permutation(t, term->columns, term->columns / n));
+}
+
+const Term *in_panels(Terms *t, const Target *target, const Term *body, int64_t n, const Term *tag) {
+    int64_t width = min64(tag->param[2], n), rest = n % width;
+    const Term *most = whole_panels(t, target, body, n / width, width, tag->lanes);
+    if (rest == 0) return most;
+    const Term *last = whole_panels(t, target, body, 1, rest, tag->lanes);
+    return PRODUCT(t, stride_permutation(t, n * body->rows, body->rows),
+                   DIRECT_SUM(t, commuted(t, most, n - rest), commuted(t, last, rest)),
+                   stride_permutation(t, n * body->columns, n));
 }

@@ -119,20 +119,38 @@ static void scatter(Ends *self, const Slots *slots, const Value *values, int cou
     side_store(&end->side, slots, batch.values, count);
 }
 
+/* So many times the loops' addresses, and their distances in a fold. */
+static const Motion *motion_of(const Builder *b, const Nest *nest, const View *view, int addresses, int distances) {
+    Motion *motion = NEW(b->context, Motion, nest->depth);
+    for (int l = 0; l < nest->depth; l++) {
+        Stride step = view->loops[l].step, back = view->loops[l].back;
+        motion[l] = (Motion){(addresses * step.address + distances * (step.key / 2)) * b->block.real_bytes,
+                             (addresses * back.address + distances * (back.key / 2)) * b->block.real_bytes};
+    }
+    return motion;
+}
+
+static Port for_kernel(Context *context, const Nest *nest, Port port) {
+    if (!port_data(&port)->is_folded) return port;
+    port = port_copy(context, port);
+    port.tracks[0].view = view_for_kernel(context, nest, port.tracks[0].view);
+    return port;
+}
+
 static End open_end(Builder *b, const Target *target, Kernel *kernel, const Nest *nest, const Port *port, int stream) {
     const View *view = port_data(port);
-    End end = {{b, &target->machine, kernel, stream, locator_create(b->context, nest, port->tracks, &b->block)},
+    End end = {{b, &target->machine, kernel, stream, NONE, locator_create(b->context, nest, port->tracks, &b->block)},
                port,
                2 * (int)view_length(view) * nest->lanes,
                {{NULL, NONE}, {NULL, NONE}}};
     for (int i = 0; i < FACTOR_TABLES && i < port->count - 1; i++)
         end.factors[i] = table_create(b->context, nest, &port->tracks[1 + i],
                                       i == FACTOR_TABLES - 1 ? port->count - FACTOR_TABLES : 1, &b->block);
-    Motion *motion = NEW(b->context, Motion, nest->depth);
-    for (int l = 0; l < nest->depth; l++)
-        motion[l] = (Motion){view->loops[l].step.address * target->real_bytes,
-                             view->loops[l].back.address * target->real_bytes};
-    kernel->streams[stream] = (Stream){port->memory, port->buffer, motion};
+    kernel->streams[stream] = (Stream){port->memory, port->buffer, motion_of(b, nest, view, 1, view->is_folded)};
+    if (end.side.locator.has_mirror) {
+        end.side.mirror_stream = kernel->stream_count++;
+        kernel->streams[end.side.mirror_stream] = (Stream){MEMORY_NONE, 0, motion_of(b, nest, view, 0, -2)};
+    }
     return end;
 }
 
@@ -147,6 +165,8 @@ const Kernel *pass_kernel(Terms *t, const Target *target, Program *program, cons
     if (body->widest > MAX_KERNEL_LENGTH)
         context_fail(t->context, WHORL_TOO_LARGE, "a kernel works on %lld elements; the limit is %d",
                      (long long)body->widest, MAX_KERNEL_LENGTH);
+    from = for_kernel(t->context, nest, from);
+    to = for_kernel(t->context, nest, to);
     bool planar = !body->lanes && (!term_is(body, IS_LINEAR) || nest->lanes > vector_elements(target) ||
                                    (port_is_real(&from) && port_is_real(&to)));
     int64_t reals = max64(body->lanes, next_power_of_two(nest->lanes)) * (planar ? 1 : 2);

@@ -32,7 +32,7 @@ static Port place_buffer(Lowering *l, const Nest *nest, Shape shape, const Term 
     int64_t row = tag ? tag->param[1] : shape.length, pitch = tag ? tag->param[2] : row;
     int64_t lanes = next_power_of_two(nest->lanes), unit = shape.is_real ? lanes : 2 * lanes;
     int64_t bytes = checked_product(l->context, shape.length / row * pitch + lead, unit * l->target->real_bytes);
-    bool is_shared = l->program.threads && nest->depth == 0;
+    bool is_shared = l->program.threads && nest->depth == nest->in_turn;
     int64_t *used = is_shared ? &l->used.shared_bytes : &l->used.scratch_bytes,
             *most = is_shared ? &l->program.shared_bytes : &l->program.scratch_bytes;
     if (allocation->bytes < bytes) {
@@ -94,10 +94,10 @@ static Port padding(Lowering *l, const Nest *nest, Port port, Move pad, const De
     return port_move(l->context, nest, port, pad.outer, window(l->terms, kept, rows, 0), false);
 }
 
-/* *detours gets the copies that must follow the scatter, in order. */
-static Port scattering(Lowering *l, const Nest *nest, Port port, Moves moves, const Detour **detours) {
-    *detours = NULL;
-    for (int i = moves.count - 1; i >= 0; i--) {
+/* Takes the moves from first up to end. *detours gets the copies that must follow the scatter, in order. */
+static Port scattering(Lowering *l, const Nest *nest, Port port, Moves moves, int first, int end,
+                       const Detour **detours) {
+    for (int i = end - 1; i >= first; i--) {
         Move move = moves.items[i];
         if (port_accepts(&port, move.term, true)) {
             port = with_move(l, nest, port, move, true);
@@ -115,15 +115,29 @@ static Port scattering(Lowering *l, const Nest *nest, Port port, Moves moves, co
     return port;
 }
 
-/* The place that a stage's tag names, if its result can lie there. */
-static const Port *borrowed_place(const Stage *stage, const Port *source, const Port *next_target, bool is_first) {
+static bool reorders(Move move) { return term_is(move.term, IS_SELECTION) && !is_streaming(move.term); }
+
+/* A stage may reorder its input only to cut it into panels or pairs, and then puts its result back. How many of its
+ * scatter's moves do that, if it has as many reorderings as its gather. */
+static int moves_that_put_back(const Stage *stage) {
+    int open = 0, count = 0;
+    for (int i = 0; i < stage->gather.count; i++) open += reorders(stage->gather.items[i]);
+    for (; open > 0 && count < stage->scatter.count; count++) open -= reorders(stage->scatter.items[count]);
+    return open ? 0 : count;
+}
+
+/* The place that a stage's tag names, if its result can lie there. source is NULL but for the first stage. */
+static const Port *borrowed_place(const Stage *stage, const Port *source, const Port *next_target) {
     TermKind tag = stage->boundary ? stage->boundary->kind : TERM_BUFFER;
-    const Port *place = tag == TERM_IN_PLACE                                      ? next_target
-                        : tag == TERM_OVERWRITE && is_first && source->expendable ? source
-                                                                                  : NULL;
+    const Port *place = tag == TERM_IN_PLACE                                    ? next_target
+                        : tag == TERM_OVERWRITE && source && source->expendable ? source
+                                                                                : NULL;
     if (!place || port_data(place)->map || view_length(port_data(place)) != stage->result.length) return NULL;
+    bool moves_result = false;
+    for (int i = moves_that_put_back(stage); i < stage->scatter.count; i++)
+        moves_result |= reorders(stage->scatter.items[i]);
     /* It would be right, but only by way of another buffer and a copy. */
-    if (is_first && ports_share_memory(source, place) && stage->scatter.count) return NULL;
+    if (source && ports_share_memory(source, place) && moves_result) return NULL;
     return stage->result.is_real || !port_data(place)->is_real ? place : NULL;
 }
 
@@ -135,11 +149,13 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
     BuffersInUse before = l->used;
     Allocation allocations[2] = {{0}, {0}}; /* a buffer is free again after the stage that reads it */
     sites[0].from = gathering(l, nest, site->from, stages.items[0].gather);
+    const Port *source = moves_that_put_back(stages.items) ? &site->from : &sites[0].from;
+    Port next_target = site->to;
     for (int s = stages.count - 1, turn = 0; s >= 0; s--) {
         const Stage *stage = &stages.items[s];
         Port result = site->to;
         if (s < stages.count - 1) {
-            const Port *borrowed = borrowed_place(stage, &sites[0].from, &sites[s + 1].to, s == 0);
+            const Port *borrowed = borrowed_place(stage, s == 0 ? source : NULL, &next_target);
             result = borrowed ? *borrowed
                               : place_buffer(l, nest, stage->result, stage->boundary,
                                              lead_for(l, stages.items[s + 1].body), &allocations[turn++ % 2]);
@@ -149,7 +165,9 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
             sites[s + 1].from = result;
         }
         sites[s].nest = *nest;
-        sites[s].to = scattering(l, nest, result, stage->scatter, &detours[s]);
+        int own = moves_that_put_back(stage);
+        next_target = scattering(l, nest, result, stage->scatter, own, stage->scatter.count, &detours[s]);
+        sites[s].to = scattering(l, nest, next_target, stage->scatter, 0, own, &detours[s]);
     }
     for (int s = 0; s < stages.count; s++) {
         if (s > 0) sites[s].from = gathering(l, nest, sites[s].from, stages.items[s].gather);

@@ -4,8 +4,16 @@
 #include "formula/term.h"
 #include "kernel/block.h"
 
-/* Each thread has scratch of its own. Only a threaded program has shared buffers. */
-typedef enum { MEMORY_INPUT, MEMORY_OUTPUT, MEMORY_SCRATCH, MEMORY_TABLES, MEMORY_SHARED, MEMORY_COUNT } Memory;
+/* Each thread has scratch of its own. Only a threaded program has shared buffers. A stream in no memory is an index. */
+typedef enum {
+    MEMORY_INPUT,
+    MEMORY_OUTPUT,
+    MEMORY_SCRATCH,
+    MEMORY_TABLES,
+    MEMORY_SHARED,
+    MEMORY_NONE,
+    MEMORY_COUNT
+} Memory;
 
 /* A loop moves a pointer by step on each trip. The last trip is then drawn back, to overlap the one before it. */
 typedef struct {
@@ -29,16 +37,20 @@ typedef struct {
 
 typedef enum { NODE_LOOP, NODE_KERNEL } NodeKind;
 
+/* How threads run a loop: each by itself, all together one trip after the other, or each some of its trips. */
+typedef enum { LOOP_PRIVATE, LOOP_IN_TURN, LOOP_DEALT } Sharing;
+
 typedef struct Node Node;
 struct Node {
     NodeKind kind;
+    int phase; /* from 1, if it is the whole of a phase */
     Node *next;
     union {
         struct {
             int64_t trips;
             Node *body;
             bool overlaps; /* its last trip repeats some of the one before it */
-            bool is_dealt; /* a thread runs only the trips of its assignment */
+            Sharing sharing;
         } loop;
         const Kernel *kernel;
     };
@@ -46,29 +58,46 @@ struct Node {
 
 typedef struct Table Table;
 
-/* A threaded program's outermost nodes run one after the other, and each has at most one loop that is dealt out. */
+enum { MAX_LOOPS_IN_TURN = 3, MAX_SHARED_LOOPS = 7 };
+
+/* What threads do between two barriers: a node with only loops in turn around it. Its outermost loops are dealt out. */
 typedef struct {
-    int64_t trips;   /* of that loop; 1 if there is none */
-    int64_t granule; /* trips that stay together, so that no two threads write one cache line */
-    bool overlaps;   /* the last trip repeats some of the one before it, and stays with that */
+    int in_turn, shared; /* how many loops are in turn, and how many are that or dealt */
+    int around_next;     /* how many of the former also enclose the next phase */
+    int64_t trips[MAX_SHARED_LOOPS];
+    int64_t granule;   /* of the innermost dealt loop: trips that stay together, so that they write whole cache lines */
+    int64_t units;     /* all the granules */
+    bool overlaps;     /* that loop's last trip repeats some of the one before it, and stays with that */
+    bool is_staggered; /* its data is far away, so the threads start at different places in their shares */
 } Phase;
 
-/* What one thread does in one phase. It lies at the start of the thread's scratch. */
+typedef struct {
+    int64_t first, count;
+} Trips;
+
+/* What one call of a threaded program does. It lies at the start of the thread's scratch. */
 typedef struct {
     char *shared;
-    int64_t phase, first, end;
+    int64_t phase;
+    Trips trips[MAX_SHARED_LOOPS]; /* by depth */
 } Assignment;
 
 typedef struct {
     Node *first;
     int64_t scratch_bytes, shared_bytes, table_bytes;
     LIST(const Table *) tables;
-    int threads; /* 0 unless it is threaded */
+    int threads;           /* 0 unless it is threaded */
+    int64_t memory_limit;  /* for its tables and workspace, once it is code; 0 for none */
+    bool may_run_serially; /* where that turns out to be faster */
     LIST(Phase) phases;
 } Program;
 
-/* The first trip of one of several threads; that of the thread after the last is the end. */
-int64_t phase_start(const Phase *phase, int thread, int threads);
+/* Assigns the most units from first on that one call can do, and returns the first of the rest. */
+int64_t phase_assign(const Phase *phase, int64_t first, int64_t end, Assignment *assignment);
+
+/* How often the threads meet in one run, and the share of the time between for which they are busy. */
+double program_barriers(const Program *program);
+double program_balance(const Program *program);
 
 /* Fills table_bytes bytes. */
 void program_write_tables(const Program *program, char *tables);

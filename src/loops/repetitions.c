@@ -9,7 +9,8 @@ typedef struct {
     const Term *body;
     int64_t count;
     bool in_front;
-    int width; /* how many copies are to share a vector */
+    int width;          /* how many copies are to share a vector */
+    const Term *panels; /* the lanes, if they have panels */
 } Repetition;
 
 static int track_count(const Site *site) { return site->from.count + site->to.count; }
@@ -72,9 +73,10 @@ static void lower_sweep(Lowering *l, Repetition rest, const Site *outside, const
     }
     int64_t *all_trips = NEW(l->context, int64_t, depth + 1);
     for (int d = 0; d <= depth; d++) all_trips[d] = d < depth ? site->nest.trips[d] : trips;
-    site->nest = (Nest){depth + 1, all_trips, site->nest.lanes};
-    Node *loop =
-        append_node(l, (Node){NODE_LOOP, .loop = {.trips = trips, .overlaps = sweep.count % sweep.width != 0}});
+    bool is_in_turn = rest.body->threads && site->nest.in_turn == depth && depth < MAX_LOOPS_IN_TURN;
+    site->nest = (Nest){depth + 1, all_trips, site->nest.lanes, site->nest.in_turn + is_in_turn};
+    Node *loop = append_node(l, (Node){NODE_LOOP, .loop = {trips, NULL, sweep.count % sweep.width != 0,
+                                                           is_in_turn ? LOOP_IN_TURN : LOOP_PRIVATE}});
     l->tail = &loop->loop.body;
     lower_repetition(l, rest, site);
     l->tail = &loop->next;
@@ -88,9 +90,14 @@ static void lower_repetition(Lowering *l, Repetition repetition, const Site *sit
     Site peeled = site_copy(l, site);
     Stride *strides = NEW(l->context, Stride, track_count(site));
     int64_t count = peel_digit(l, &peeled, repetition, strides);
+    if (repetition.panels && count == repetition.count) {
+        lower(l, in_panels(l->terms, l->target, repetition.body, count, repetition.panels), site);
+        return;
+    }
     bool aliased = ports_share_memory(&site->from, &site->to);
-    if (aliased && !views_part_cleanly(port_data(&peeled.from), port_data(&peeled.to), &site->nest, strides[0],
-                                       strides[site->from.count], count)) {
+    View read = aliased ? view_without_repeats(l->context, *port_data(&peeled.from)) : (View){0};
+    if (aliased &&
+        !views_part_cleanly(&read, port_data(&peeled.to), &site->nest, strides[0], strides[site->from.count], count)) {
         const Term *copies = repetition.width > 1 ? lanes(l->terms, repetition.count, repetition.width)
                                                   : identity(l->terms, repetition.count);
         lower_through_buffer(
@@ -107,12 +114,12 @@ static void lower_repetition(Lowering *l, Repetition repetition, const Site *sit
 }
 
 void lower_repeated(Lowering *l, Repeated repeated, const Site *site) {
-    if (has_panels(repeated.copies) && !repeated.in_front && site->nest.lanes == 1) {
-        lower(l, in_panels(l->terms, l->target, repeated), site);
-        return;
-    }
+    bool is_swept = has_panels(repeated.copies) && !repeated.in_front && site->nest.lanes == 1;
     int width = site->nest.lanes == 1 && repeated.copies->lanes
                     ? (int)min64(repeated.copies->lanes, 2 * vector_elements(l->target))
                     : 1;
-    lower_repetition(l, (Repetition){repeated.body, repeated.copies->rows, repeated.in_front, width}, site);
+    lower_repetition(
+        l,
+        (Repetition){repeated.body, repeated.copies->rows, repeated.in_front, width, is_swept ? repeated.copies : NULL},
+        site);
 }

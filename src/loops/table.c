@@ -27,7 +27,7 @@ struct Table {
 
 static bool depends_on(const Track *track, int loop) {
     Stride step = track->view.loops[loop].step;
-    return step.key != 0 || (track->diagonal && step.address != 0);
+    return track->diagonal ? step.key != 0 || step.address != 0 : step.key != 0 && !track->view.is_folded;
 }
 
 static Stride *record_places(Context *context, const Table *table, const Track *track) {
@@ -122,6 +122,7 @@ static bool same_source(const Table *a, const Table *b, int i) {
     const Source *x = &a->sources[i], *y = &b->sources[i];
     int64_t slots = 2 * view_length(&x->track.view) * a->nest.lanes;
     return x->track.diagonal == y->track.diagonal && x->track.view.map == y->track.view.map &&
+           x->track.view.is_folded == y->track.view.is_folded &&
            slots == 2 * view_length(&y->track.view) * b->nest.lanes &&
            memcmp(x->slots, y->slots, (size_t)slots * sizeof(Stride)) == 0 &&
            memcmp(x->records, y->records, (size_t)a->records * sizeof(Stride)) == 0;

@@ -41,10 +41,11 @@ static int64_t length_of(const Digit *digits, int count) {
     return length;
 }
 
-int64_t view_length(const View *view) { return length_of(view->digits, view->digit_count); }
+int64_t view_length(const View *view) { return length_of(view->digits, view->digit_count) - view->is_short; }
 
 bool view_equal(const View *a, const View *b, const Nest *nest) {
     if (a->map != b->map || !stride_equal(a->origin, b->origin) || !stride_equal(a->lane, b->lane)) return false;
+    if (a->is_folded != b->is_folded || a->is_short != b->is_short) return false;
     if (a->is_real != b->is_real || !stride_equal(a->imaginary, b->imaginary)) return false;
     if (memcmp(a->loops, b->loops, (size_t)nest->depth * sizeof *a->loops) != 0) return false;
     int i = a->digit_count, j = b->digit_count;
@@ -139,6 +140,7 @@ static void remap(Context *context, const Nest *nest, View *view, int first, int
     Digit digit = {row, {0, 1}};
     int64_t start = 0, slope = 0;
     view->map = map;
+    view->is_folded = view->is_short = false;
     view->map_moves = !fit_line(map, count, row, &start, &slope);
     if (!view->map_moves) {
         bool has_holes = false;
@@ -168,6 +170,7 @@ static int split_at(Context *context, View *view, int64_t prefix) {
 /* Splits at each of the rising prefixes. Where the digits do not nest with them, all become one, through a map. */
 static void split_at_all(Context *context, const Nest *nest, View *view, const int64_t *prefixes, int *digits,
                          int count) {
+    if (view->is_short) remap(context, nest, view, 0, view->digit_count, NULL, view_length(view));
     coalesce(context, view);
     for (int i = 0; i < count; i++) {
         digits[i] = split_at(context, view, prefixes[i]);
@@ -220,6 +223,20 @@ static bool narrow(Context *context, View *view, int first, int end, int64_t sta
     return true;
 }
 
+/* Makes the digit two: the distance from either end, and which end. */
+static bool fold(Context *context, View *view, int first, int end) {
+    if (end - first != 1 || view->map || view->is_folded) return false;
+    Digit digit = view->digits[first];
+    if (digit.size % 2 && view->digit_count > 1) return false;
+    splice(context, view, first, end,
+           (Digit[]){{(digit.size + 1) / 2, {0, 2 * digit.stride.address}},
+                     {2, {(digit.size - 1) * digit.stride.address, 1}}},
+           2);
+    view->is_folded = view->map_moves = true;
+    view->is_short = digit.size % 2;
+    return true;
+}
+
 View view_select(Context *context, const Nest *nest, View view, int64_t outer, const Term *selection, bool backwards) {
     Range range = {outer, backwards ? selection->rows : selection->columns};
     const int64_t *p = selection->param;
@@ -234,8 +251,11 @@ View view_select(Context *context, const Nest *nest, View view, int64_t outer, c
     int at[2];
     split_at_all(context, nest, &view, (int64_t[]){outer, outer * range.size}, at, 2);
     bool truncates = selection->kind == TERM_WINDOW && !backwards && term_is(selection, IS_SCATTERABLE);
+    if (folds(selection, backwards) && fold(context, &view, at[0], at[1])) return view;
     if (selection->kind == TERM_REVERSAL)
         reverse(context, &view, at[0], at[1]);
+    else if (selection->kind == TERM_CYCLE && !backwards && p[0] % p[1] == 0)
+        splice(context, &view, at[0], at[0], &(Digit){p[0] / p[1], {0, 0}}, 1);
     else if (backwards)
         remap(context, nest, &view, at[0], at[1], selection_targets(context, selection), selection->columns);
     else if (!truncates || !narrow(context, &view, at[0], at[1], p[2], p[0]))
@@ -245,10 +265,24 @@ View view_select(Context *context, const Nest *nest, View view, int64_t outer, c
 
 View view_slice(Context *context, const Nest *nest, View view, int64_t start, int64_t length) {
     coalesce(context, &view);
+    view.is_short = false;
     if (narrow(context, &view, 0, view.digit_count, start, length)) return view;
     int64_t *sources = NEW(context, int64_t, length);
     for (int64_t i = 0; i < length; i++) sources[i] = start + i;
     remap(context, nest, &view, 0, view.digit_count, sources, length);
+    return view;
+}
+
+View view_for_kernel(Context *context, const Nest *nest, View view) {
+    bool changes_sides = false;
+    for (int l = 0; l < nest->depth && view.is_folded; l++) changes_sides |= view.loops[l].step.key & 1;
+    if (changes_sides) remap(context, nest, &view, 0, view.digit_count, NULL, view_length(&view));
+    return view;
+}
+
+View view_without_repeats(Context *context, View view) {
+    for (int d = view.digit_count - 1; d >= 0; d--)
+        if (stride_equal(view.digits[d].stride, (Stride){0, 0})) splice(context, &view, d, d + 1, NULL, 0);
     return view;
 }
 

@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     int depth;
     const int64_t *trips;
-    int lanes; /* instances side by side; 1 until a digit is bound */
+    int lanes;   /* instances side by side; 1 until a digit is bound */
+    int in_turn; /* how many of the outermost loops all threads go through together */
 } Nest;
 
 typedef struct {
@@ -40,6 +41,8 @@ typedef struct {
     const LoopStride *loops;
     const int64_t *map;
     bool map_moves; /* it holds more than zeros and holes */
+    bool is_folded; /* in place of a map: key 2k gives k, and 2k + 1 gives -k */
+    bool is_short;  /* a fold of an odd length: the digits' last value is no element */
 } View;
 
 /* The index as three digits, of which the middle one is meant. */
@@ -59,6 +62,7 @@ bool view_equal(const View *a, const View *b, const Nest *nest);
 Stride *view_places(Context *context, const View *view);
 /* HOLE if there is none. */
 static inline int64_t view_address(const View *view, Stride place) {
+    if (view->is_folded) return place.address + (place.key & 1 ? -(place.key >> 1) : place.key >> 1);
     int64_t mapped = view->map ? view->map[place.key] : 0;
     return mapped == HOLE ? HOLE : place.address + mapped;
 }
@@ -70,6 +74,12 @@ View view_slice(Context *context, const Nest *nest, View view, int64_t start, in
 /* With the n complex elements of each of outer blocks as 2n real ones, and back. */
 View view_unpacked(Context *context, const Nest *nest, View view, int64_t outer, int64_t n);
 View view_packed(Context *context, const Nest *nest, View view, int64_t outer, int64_t n);
+
+/* For a kernel's data: a fold stays only if no loop runs from one of its sides to the other. */
+View view_for_kernel(Context *context, const Nest *nest, View view);
+
+/* Without the digits that only repeat its elements. */
+View view_without_repeats(Context *context, View view);
 
 /* Makes the range a whole number of digits, or with single one digit. Returns the index of the first. */
 int view_isolate(Context *context, const Nest *nest, View *view, Range range, bool single);

@@ -30,9 +30,19 @@ Request contiguous_request(Context *context, Target target, const Term *formula,
     return (Request){.target = target, .formula = formula, .arrays = contiguous_arrays(context, formula, in_place)};
 }
 
+static FastMemory fast_memory_of(const Request *request) {
+    const Machine *machine = &request->target.machine;
+    int64_t in = bytes_in(request->formula, &request->target), out = bytes_out(request->formula, &request->target);
+    return fast_memory_for(machine, machine->local_store_bytes ? machine->local_store_bytes : machine->cache[1].bytes,
+                           machine->packet_bytes, request->arrays.in_place ? max64(in, out) : in + out);
+}
+
 Setting pipeline_setting(const Request *request) {
     const Target *target = &request->target;
     return (Setting){.target = target,
+                     .memory_limit = request->memory_limit,
+                     .stream = fast_memory_of(request),
+                     .in_place = request->arrays.in_place,
                      .vec = vector_elements(target),
                      .lanes = 1,
                      .output_is_spare = !request->arrays.in_place && ends_contiguously(request->arrays.out),
@@ -41,23 +51,49 @@ Setting pipeline_setting(const Request *request) {
                      .out_crowding = request->out_is_spread ? 0 : crowding_in(target, request->arrays.out)};
 }
 
+Compilation pipeline_spread(Terms *t, const Request *request, const Term *finished, int threads) {
+    Setting setting = pipeline_setting(request);
+    setting.places_threads = true;
+    Search *search = search_create(t, par(t, threads, finished), setting, 1);
+    Solution solution = search_solution(search);
+    return (Compilation){.thread_search = search, .formula = solution.term, .cost = solution.cost};
+}
+
 /* They are counted after the search, and so have no say in the arithmetic. */
-static int threads_for(const Request *request, Solution solution) {
-    if (solution.term->kind == TERM_PAR || request->threads < 2) return 1;
+static int threads_for(Terms *t, const Request *request, Solution serial) {
+    static const double GAIN_WORTH_MORE_THREADS = 1.1, LEAST_CYCLES = 4000;
+    if (serial.term->threads || request->threads < 2) return 1;
     if (request->exact_threads) return request->threads;
-    int64_t worthwhile = min64(request->threads, threads_that_pay(solution.term, solution.cost));
-    return worthwhile < 2 ? 1 : (int)min64(worthwhile, usable_processors()); /* which reads files */
+    if (serial.cost.cycles < LEAST_CYCLES) return 1;
+    int best = 1, most = (int)min64(request->threads, usable_processors());
+    double least = cost_within_limit(serial.cost, &(Setting){.memory_limit = request->memory_limit});
+    for (int threads = 2; threads < 2 * most; threads *= 2) {
+        Compilation spread = pipeline_spread(t, request, serial.term, (int)min64(threads, most));
+        double cycles = cost_within_limit(spread.cost, &spread.thread_search->root->setting);
+        if (cycles * GAIN_WORTH_MORE_THREADS > least) continue;
+        best = (int)min64(threads, most);
+        least = cycles;
+    }
+    return best;
 }
 
 Compilation pipeline_rewrite(Terms *t, const Request *request) {
-    Search *search = search_create(t, request->formula, pipeline_setting(request), options_kept[request->effort]);
+    const Term *formula = request->formula;
+    bool names_threads = formula->kind == TERM_PAR && !is_finished(formula);
+    Search *search = search_create(t, names_threads ? formula->child[0] : formula, pipeline_setting(request),
+                                   options_kept[request->effort]);
     Solution solution = search_solution(search);
-    Trials trials = {.terms = t, .request = *request, .threads = threads_for(request, solution)};
+    Trials trials = {.terms = t,
+                     .request = *request,
+                     .threads = names_threads ? (int)formula->param[0] : threads_for(t, request, solution)};
     if (request->effort != WHORL_ESTIMATE && trials_prepare(&trials, solution.cost.cycles)) {
         search_tune(search, time_trial, &trials, request->deadline);
         solution = search_solution(search);
     }
-    return (Compilation){.search = search, .formula = par(t, trials.threads, solution.term), .cost = solution.cost};
+    Compilation c = {.formula = solution.term, .cost = solution.cost};
+    if (trials.threads > 1) c = pipeline_spread(t, request, solution.term, trials.threads);
+    c.search = search;
+    return c;
 }
 
 Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
@@ -71,5 +107,7 @@ Compilation pipeline_compile(Terms *t, const Request *request) {
     if (exceeds_machine((size_t)bytes))
         context_fail(t->context, WHORL_NO_MEMORY, "out of memory: the plan needs about %.0f GiB", bytes / 0x1p30);
     c.program = pipeline_lower(t, request, c.formula);
+    c.program.memory_limit = request->memory_limit;
+    c.program.may_run_serially = !request->exact_threads && !request->formula->threads;
     return c;
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool in_is_spread, out_is_spread; /* in an order that does not crowd the cache */
     int threads;                      /* a ceiling, unless exact */
     bool exact_threads;
+    int64_t memory_limit; /* for tables and workspace together; 0 for none */
     whorl_effort effort;
     int timing_offset;
     double deadline; /* for timing, on the clock of seconds_now */
@@ -23,14 +24,17 @@ Request contiguous_request(Context *context, Target target, const Term *formula,
 Setting pipeline_setting(const Request *request);
 
 typedef struct {
-    Search *search;
-    const Term *formula; /* finished, and with its threads */
+    Search *search, *thread_search; /* the latter is NULL for one thread */
+    const Term *formula;            /* finished, and with its threads */
     Cost cost;
     Program program;
 } Compilation;
 
 /* Rules and search. It leaves the program empty. */
 Compilation pipeline_rewrite(Terms *t, const Request *request);
+
+/* The par rules alone, for exactly so many threads. */
+Compilation pipeline_spread(Terms *t, const Request *request, const Term *finished, int threads);
 
 /* Loops and kernels, from a finished formula. */
 Program pipeline_lower(Terms *t, const Request *request, const Term *formula);

@@ -70,4 +70,6 @@ whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *ou
 
 size_t whorl_workspace_bytes(const whorl_plan *plan) { return plan ? plan->executable.workspace_bytes : 0; }
 
+size_t whorl_table_bytes(const whorl_plan *plan) { return plan ? plan->executable.data_bytes : 0; }
+
 const char *whorl_plan_formula(const whorl_plan *plan) { return plan ? plan->formula : ""; }

@@ -119,6 +119,7 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
                          .exact_strides = given->exact_strides,
                          .in_split = given->in_split,
                          .out_split = given->out_split,
+                         .memory_limit = given->memory_limit > (size_t)MAX_SIZE ? 0 : (int64_t)given->memory_limit,
                          .scale = given->scale != 0 ? given->scale : 1,
                          .time_limit = is_timed && given->time_limit > 0 ? given->time_limit
                                                                          : default_time_limits[given->effort]};

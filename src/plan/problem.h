@@ -16,7 +16,7 @@ typedef struct {
     int32_t type, norm, input, effort, isa, timing_offset;
     int16_t rank, batch_rank, threads;
     bool has_formula, in_place, destroy_input, unordered, exact_strides, exact_threads, unused[4];
-    int64_t in_split, out_split;
+    int64_t in_split, out_split, memory_limit;
     double scale, time_limit;
     Dimension dimensions[]; /* the batch's, then the transform's; then the formula's text */
 } Problem;

@@ -39,6 +39,7 @@ Request problem_request(Terms *t, const Problem *problem) {
                        .effort = (whorl_effort)problem->effort,
                        .threads = problem->threads,
                        .exact_threads = problem->exact_threads,
+                       .memory_limit = problem->memory_limit,
                        .timing_offset = problem->timing_offset,
                        .deadline = seconds_now() + problem->time_limit};
     Steps steps = steps_of(t, problem, &request.target);

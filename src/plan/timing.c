@@ -70,8 +70,12 @@ static void run_trial(Context *context, void *argument) {
     Trials *trials = trial->trials;
     const Request *request = &trials->request;
     Terms terms = terms_extending(context, trials->terms);
-    Program program = pipeline_lower(&terms, request, par(&terms, max64(trials->threads, 1), trial->formula));
+    const Term *formula = trials->threads > 1
+                              ? pipeline_spread(&terms, request, trial->formula, trials->threads).formula
+                              : trial->formula;
+    Program program = pipeline_lower(&terms, request, formula);
     const Executable *executable = executable_for_context(context, request->target.machine.isa, &program);
+    if (request->memory_limit && executable_bytes(executable) > (size_t)request->memory_limit) return;
     void *workspace = NEW(context, char, (int64_t)executable->workspace_bytes);
     trial->seconds = time_executable(executable, trials->in, trials->out, workspace, TRIAL_ROUND_SECONDS, TRIAL_ROUNDS);
 }

@@ -45,6 +45,3 @@ static inline bool needs_padding(int64_t n) {
 
 /* A convolution's diagonal, made compact where it would crowd the cache. */
 const Term *stored(Terms *t, const Term *diagonal, const Setting *setting);
-
-/* Whether the stream rule takes this DFT. The cost model does not see prefetching, so other rules must stand back. */
-bool is_streamed(Context *context, const Term *dft, const Setting *setting);

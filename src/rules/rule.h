@@ -26,7 +26,8 @@ typedef struct {
     const Term *(*expand)(Terms *t, const Term *term, const Setting *setting, Choice choice);
 } Rule;
 
-/* Ends with NULL. */
-extern const Rule *const all_rules[];
+/* Each ends with NULL. The stream tag is an obligation: where one of its rules applies, no other is tried. The par
+ * rules come after all others, so that threads have no say in the arithmetic. */
+extern const Rule *const general_rules[], *const stream_rules[], *const par_rules[];
 
 bool rule_concerns(const Rule *rule, const Term *term);

@@ -2,11 +2,11 @@
 
 extern const Rule butterfly, odd_direct, split_radix, prime_factor, cooley_tukey_dit, cooley_tukey_dif, rader,
     rader_padded, bluestein, cooley_tukey_centred, real_cooley_tukey, real_columns, real_by_complex,
-    real_by_half_length, quarter_wave, lapped, stream_dft, pair_rows, vec_cooley_tukey, vec_inner_transform, vec_lanes,
+    real_by_half_length, quarter_wave, lapped, pair_rows, vec_cooley_tukey, vec_inner_transform, vec_lanes,
     vec_narrower, row_column, make_kernel;
 
 /* Of two results that cost the same, the earlier rule's wins. */
-const Rule *const all_rules[] = {
+const Rule *const general_rules[] = {
     &make_kernel,
     &butterfly,
     &split_radix,
@@ -15,7 +15,7 @@ const Rule *const all_rules[] = {
     &cooley_tukey_dit,
     &cooley_tukey_dif,
     &odd_direct,
-    &stream_dft,
+
     &vec_cooley_tukey,
     &vec_inner_transform,
     &rader,
@@ -33,6 +33,18 @@ const Rule *const all_rules[] = {
     &row_column,
     NULL,
 };
+
+extern const Rule stream_rows, stream_columns, stream_two_trips, stream_three_trips, stream_real, stream_half_complex,
+    stream_quarter_wave, stream_extended, stream_lapped;
+
+const Rule *const stream_rules[] = {
+    &stream_rows,         &stream_columns,      &stream_two_trips, &stream_three_trips, &stream_real,
+    &stream_half_complex, &stream_quarter_wave, &stream_extended,  &stream_lapped,      NULL,
+};
+
+extern const Rule par_parts, par_inside;
+
+const Rule *const par_rules[] = {&par_parts, &par_inside, NULL};
 
 bool rule_concerns(const Rule *rule, const Term *term) {
     switch (rule->subject) {

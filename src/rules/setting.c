@@ -29,6 +29,20 @@ static const Term *neighbour(const Term *product, int64_t from, int direction) {
     return NULL;
 }
 
+/* A pass that fetches its input ahead is what the stream tag becomes. */
+static bool is_prefetched(const Term *product, int64_t child) {
+    for (int64_t i = child + 1;
+         i < product->count && term_is(product->child[i], IS_MOVE) && !is_boundary(product->child[i]); i++)
+        if (is_streaming(product->child[i])) return true;
+    return false;
+}
+
+static bool runs_in_place(const Term *before, const Term *after, const Setting *setting) {
+    bool reads_input = !before || before->kind == TERM_OVERWRITE,
+         writes_output = !after || after->kind == TERM_IN_PLACE;
+    return (before && before->kind == TERM_IN_PLACE) || (setting->in_place && reads_input && writes_output);
+}
+
 /* Buffers are padded, so they never crowd. */
 static void enter_product(const Term *product, int64_t child, Setting *setting) {
     bool computes = !term_is(product->child[child], IS_MOVE);
@@ -36,6 +50,8 @@ static void enter_product(const Term *product, int64_t child, Setting *setting) 
                *after = computes ? neighbour(product, child, -1) : product;
     for (int64_t i = child - 1; i <= child + 1; i += 2)
         setting->is_real |= setting->in_kernel && i >= 0 && i < product->count && product->child[i]->kind == TERM_REAL;
+    setting->in_place = runs_in_place(before, after, setting);
+    if (!computes || is_prefetched(product, child)) setting->stream = (FastMemory){0};
     if (before) setting->in_crowding = before->kind == TERM_IN_PLACE ? setting->out_crowding : 0;
     bool writes_output = after && child > 0 && product->child[child - 1]->kind == TERM_IN_PLACE;
     if (after && !writes_output) setting->out_crowding = 0;
@@ -63,21 +79,43 @@ static void enter_kronecker(const Term *kron, bool is_left, Setting *setting) {
     }
 }
 
+FastMemory fast_memory_for(const Machine *machine, int64_t bytes, int64_t packet_bytes, int64_t array_bytes) {
+    enum { MOST_SECOND_CACHES = 32 }; /* the part of a very large last cache that a core can count on */
+    int64_t last_cache = min64(machine->cache[2].bytes, MOST_SECOND_CACHES * machine->cache[1].bytes);
+    return (FastMemory){bytes, packet_bytes, array_bytes >= last_cache};
+}
+
 Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
     if (parent->kind == TERM_KERNEL) setting.in_kernel = true;
     if (parent->kind == TERM_VEC && setting.lanes == 1)
         setting.vec = (int)min64(parent->param[0], vector_elements(setting.target));
+    if (parent->kind == TERM_STREAM)
+        setting.stream = fast_memory_for(&setting.target->machine, parent->param[0], parent->param[1],
+                                         bytes_in(parent, setting.target) + bytes_out(parent, setting.target));
     if (parent->kind == TERM_PRODUCT) enter_product(parent, child, &setting);
     if (parent->kind == TERM_KRONECKER) enter_kronecker(parent, child == 0, &setting);
     /* What cannot matter is cleared, so that more subproblems are the same. */
     if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
     if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;
     if (setting.vec > 1) setting.is_real = false;
+    if (setting.in_kernel || setting.vec == 1 || !must_stream(parent->child[child], &setting))
+        setting.stream = (FastMemory){0};
+    if (!setting.stream.bytes) setting.in_place = false;
     if (setting.in_kernel) setting.in_crowding = setting.out_crowding = 0;
     return setting;
 }
 
-uint64_t setting_key(const Setting *s) {
-    return (uint64_t)(s->is_real << 30 | s->in_crowding << 23 | s->out_crowding << 16 | s->vec << 9 | s->lanes << 2 |
-                      s->in_kernel << 1 | s->output_is_spare);
+static uint64_t small_fields(const Setting *s) {
+    uint64_t flags = (uint64_t)(s->is_real << 4 | s->in_place << 3 | s->stream.bypasses << 2 | s->in_kernel << 1 |
+                                s->output_is_spare);
+    return flags << 32 | (uint64_t)(s->in_crowding << 24 | s->out_crowding << 16 | s->vec << 8 | s->lanes);
+}
+
+bool setting_equal(const Setting *a, const Setting *b) {
+    return small_fields(a) == small_fields(b) && a->stream.bytes == b->stream.bytes &&
+           a->stream.packet_bytes == b->stream.packet_bytes;
+}
+
+uint64_t setting_hash(const Setting *setting) {
+    return hash_mix((uint64_t)setting->stream.bytes, small_fields(setting));
 }

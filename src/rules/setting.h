@@ -1,14 +1,25 @@
 /* What the tags around a term ask of it, and allow. A setting passes down from a term to its children. */
 #pragma once
 
+#include "base/integers.h"
 #include "formula/term.h"
 #include "machine/machine.h"
 
+/* A fast memory in front of a slow one. */
+typedef struct {
+    int64_t bytes, packet_bytes;
+    bool bypasses; /* the data is so large that no cache would keep it until the next trip */
+} FastMemory;
+
 typedef struct {
     const Target *target;
-    int vec;   /* the lanes that the term must still fill; 1 if none */
-    int lanes; /* those that are filled already, by copies of it; 1 if none */
+    int64_t memory_limit; /* for the whole plan's tables and buffers, in bytes; 0 for none */
+    FastMemory stream;    /* what the term must still be cut into panels for; all zeros if nothing */
+    int vec;              /* the lanes that the term must still fill; 1 if none */
+    int lanes;            /* those that are filled already, by copies of it; 1 if none */
     bool in_kernel;
+    bool in_place;        /* a term still to be streamed: its input and its output are one array */
+    bool places_threads;  /* the formula is finished, but for where its par tags go */
     bool is_real;         /* in a kernel: its input or its output is, so a symmetric algorithm does half the work */
     bool output_is_spare; /* its output may hold intermediate results */
     bool exhaustive;      /* offer also the choices that only timing could show to be better */
@@ -31,5 +42,27 @@ int strip_crowding(const Term *columns, const Setting *setting);
 
 Setting setting_inside(const Term *parent, int64_t child, Setting outside);
 
-/* Equal for two settings of one search only if they are the same. It has 32 bits. */
-uint64_t setting_key(const Setting *setting);
+/* For two settings of one search. */
+bool setting_equal(const Setting *a, const Setting *b);
+uint64_t setting_hash(const Setting *setting);
+
+static inline int64_t bytes_in(const Term *term, const Target *target) {
+    return term->columns * (term_is(term, TAKES_REAL) ? 1 : 2) * target->real_bytes;
+}
+
+static inline int64_t bytes_out(const Term *term, const Target *target) {
+    return term->rows * (term_is(term, GIVES_REAL) ? 1 : 2) * target->real_bytes;
+}
+
+static inline int64_t data_bytes(const Term *term, const Target *target) {
+    return max64(bytes_in(term, target), bytes_out(term, target));
+}
+
+/* A fast memory for so many bytes of arrays. */
+FastMemory fast_memory_for(const Machine *machine, int64_t bytes, int64_t packet_bytes, int64_t array_bytes);
+
+/* Whether the stream tag still asks anything of the term. */
+static inline bool must_stream(const Term *term, const Setting *setting) {
+    return setting->stream.bytes && !term_is(term, IS_MOVE) &&
+           data_bytes(term, setting->target) > setting->stream.bytes;
+}

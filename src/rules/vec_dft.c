@@ -23,7 +23,7 @@ static void offer_variants(int64_t radix, int64_t rest, const Setting *setting, 
 }
 
 static void radices(const Term *dft, const Setting *setting, Choices *choices) {
-    if (setting->vec == 1 || is_streamed(choices->context, dft, setting)) return;
+    if (setting->vec == 1) return;
     Choices radices = {.context = choices->context};
     offer_radices(dft->rows, setting, &radices);
     for (int i = 0; i < radices.list.count; i++) {

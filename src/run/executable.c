@@ -24,28 +24,43 @@ static void *seal(Context *context, const Text *instructions) {
     return NULL;
 }
 
+static size_t phase_bytes(const Program *program) { return (size_t)program->phases.count * sizeof(Phase); }
+
+/* The data is the pool, the tables, and for threads the pace, in a cache line of its own, and the phases. */
+enum { PACE_BYTES = 128 };
+_Static_assert(sizeof(Pace) <= PACE_BYTES, "a pace fits its place");
+
+Executable executable_outline(const Program *program, const Code *code) {
+    Executable e = {.entry = code->entry,
+                    .frame_bytes = (size_t)code->frame_bytes,
+                    .code_bytes = code->instructions.length,
+                    .data_bytes = code->pool.length + (size_t)program->table_bytes};
+    size_t scratch_bytes = e.frame_bytes + (size_t)program->scratch_bytes;
+    if (program->threads) {
+        e.threads = program->threads;
+        e.phase_count = program->phases.count;
+        e.shared_bytes = (size_t)program->shared_bytes + THREAD_GAP_BYTES;
+        e.thread_bytes = scratch_bytes + THREAD_GAP_BYTES;
+        e.data_bytes += PACE_BYTES + phase_bytes(program);
+        scratch_bytes = e.shared_bytes + (size_t)program->threads * e.thread_bytes;
+    }
+    e.workspace_bytes = scratch_bytes ? scratch_bytes + MAX_VECTOR_BYTES : 0;
+    return e;
+}
+
 Executable executable_create(Context *context, Isa isa, const Program *program) {
     Code code = emit_program(context, isa, program);
-    Executable executable = {
-        .entry = code.entry, .frame_bytes = (size_t)code.frame_bytes, .code_bytes = code.instructions.length};
+    Executable executable = executable_outline(program, &code);
+    if (program->memory_limit && executable_bytes(&executable) > (size_t)program->memory_limit)
+        context_fail(context, WHORL_NO_MEMORY,
+                     "the smallest plan found needs %zu bytes of tables and workspace; the memory limit is %lld",
+                     executable_bytes(&executable), (long long)program->memory_limit);
     if (!code.entry) {
         executable.code = seal(context, &code.instructions);
         if (!executable.code) return executable_create(context, ISA_INTERPRETER, program);
         memcpy((void *)&executable.entry, (void *)&executable.code,
                sizeof executable.code); /* ISO C has no cast for this */
     }
-    size_t scratch_bytes = executable.frame_bytes + (size_t)program->scratch_bytes;
-    if (program->threads) {
-        workers_prepare(program->threads);
-        executable.threads = program->threads;
-        executable.phase_count = program->phases.count;
-        executable.shared_bytes = (size_t)program->shared_bytes + THREAD_GAP_BYTES;
-        executable.thread_bytes = scratch_bytes + THREAD_GAP_BYTES;
-        scratch_bytes = executable.shared_bytes + (size_t)program->threads * executable.thread_bytes;
-    }
-    executable.workspace_bytes = scratch_bytes ? scratch_bytes + MAX_VECTOR_BYTES : 0;
-    size_t phase_bytes = (size_t)program->phases.count * sizeof(Phase);
-    executable.data_bytes = code.pool.length + (size_t)program->table_bytes + phase_bytes;
     executable.data = allocate_for_streaming(executable.data_bytes);
     if (!executable.data) {
         executable_destroy(&executable);
@@ -55,7 +70,11 @@ Executable executable_create(Context *context, Isa isa, const Program *program) 
     char *tables = (char *)memcpy(executable.data, code.pool.bytes, code.pool.length) + code.pool.length;
     program_write_tables(program, tables);
     executable.tables = tables;
-    if (phase_bytes) executable.phases = memcpy(tables + program->table_bytes, program->phases.items, phase_bytes);
+    if (!executable.phase_count) return executable;
+    workers_prepare(program->threads);
+    char *end = tables + program->table_bytes;
+    if (program->may_run_serially) executable.pace = memset(end, 0, PACE_BYTES);
+    executable.phases = memcpy(end + PACE_BYTES, program->phases.items, phase_bytes(program));
     return executable;
 }
 
@@ -70,27 +89,4 @@ const Executable *executable_for_context(Context *context, Isa isa, const Progra
     Executable *executable = context_owned(context, sizeof *executable, destroy_owned);
     *executable = executable_create(context, isa, program);
     return executable;
-}
-
-typedef struct {
-    const Executable *executable;
-    const void *in;
-    void *out;
-    char *workspace;
-    int phase;
-} PhaseRun;
-
-static void run_share(void *argument, int thread) {
-    const PhaseRun *run = argument;
-    const Executable *e = run->executable;
-    const Phase *phase = &e->phases[run->phase];
-    Assignment share = {run->workspace, run->phase, phase_start(phase, thread, e->threads),
-                        phase_start(phase, thread + 1, e->threads)};
-    char *scratch = run->workspace + e->shared_bytes + (size_t)thread * e->thread_bytes + e->frame_bytes;
-    if (share.first < share.end) e->entry(run->in, run->out, memcpy(scratch, &share, sizeof share), e->tables);
-}
-
-void executable_run_phases(const Executable *executable, const void *in, void *out, char *aligned_workspace) {
-    for (PhaseRun run = {executable, in, out, aligned_workspace, 0}; run.phase < executable->phase_count; run.phase++)
-        workers_run(run_share, &run, executable->phases[run.phase].trips > 1 ? executable->threads : 1);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "emit/emit.h"
+#include "run/pace.h"
 
 typedef struct {
     Entry *entry;
@@ -11,10 +12,16 @@ typedef struct {
     size_t workspace_bytes;   /* the frame, the buffers, and room to align them; 0 if it needs none */
     int threads, phase_count; /* 0 unless it is threaded */
     const Phase *phases;
+    Pace *pace;                        /* NULL if all threads always take part */
     size_t shared_bytes, thread_bytes; /* the workspace is the shared buffers, then each thread's frame and scratch */
     void *code, *data;
     size_t code_bytes, data_bytes;
 } Executable;
+
+static inline size_t executable_bytes(const Executable *e) { return e->data_bytes + e->workspace_bytes; }
+
+/* Only the sizes that it would have. */
+Executable executable_outline(const Program *program, const Code *code);
 
 /* Falls back on the interpreter where the system refuses executable memory. On failure nothing is held. */
 Executable executable_create(Context *context, Isa isa, const Program *program);

@@ -18,9 +18,9 @@ static const double INDEXED_VECTOR = 0.3, PIECEWISE_VECTOR = 0.1, INDEXED_ELEMEN
 static const double SPILL = 0.2, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
 static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.45, 3, 5};
 
-/* Between passes the data crosses from core to core, which is slow where they share no cache. */
-static const double LEAST_CYCLES_FOR_A_THREAD = 14000, LEAST_CYCLES_IF_DATA_CROSSES = 170000;
-
+/* Between threads whose cores share a cache. Where they do not, a plan's pace finds out. */
+static const double BARRIER = 1200, BARRIER_GROWTH = 300; /* the latter for each doubling of the threads */
+static const double LINE_FROM_ANOTHER_CORE = 2;
 /* In vector operations. */
 static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7;
 
@@ -231,13 +231,46 @@ static Cost with_traffic(const Term *product, const Setting *setting, Cost cost)
     if (stages < 2) return cost;
     cost.buffer_bytes += has_buffer ? data : 0;
     double footprint = 2 * data + cost.buffer_bytes + cost.table_bytes;
-    cost.cycles += line_cycles(machine, footprint) * ((has_buffer ? 2 + BUFFER_TRAFFIC : 2) * data + cost.table_bytes) /
-                   machine->line_bytes;
+    cost.cycles += line_cycles(machine, footprint) / fmax(product->threads, 1) *
+                   ((has_buffer ? 2 + BUFFER_TRAFFIC : 2) * data + cost.table_bytes) / machine->line_bytes;
     cost.cycles *= 1 + SLOWDOWN_PER_INSTRUCTION * fmax(0, cost.instructions - DECODED_INSTRUCTIONS);
     return cost;
 }
 
+/* The trips of its outermost loops, as far as those have nothing beside them and write whole lines. */
+static double independent_trips(const Term *term, const Setting *setting) {
+    if (term->kind == TERM_PRODUCT) {
+        double trips = 0;
+        for (int64_t i = 0; i < term->count; i++)
+            if (!term_is(term->child[i], IS_MOVE)) trips = trips ? 1 : independent_trips(term->child[i], setting);
+        return fmax(trips, 1);
+    }
+    Repeated repeated = as_repeated(term);
+    if (!repeated.body) return 1;
+    int64_t line = setting->target->machine.line_bytes / element_bytes(setting->target);
+    int64_t width =
+        repeated.copies->kind == TERM_LANES ? max64(repeated.copies->param[2], repeated.in_front ? 1 : line) : 1;
+    double inner = has_panels(repeated.copies) ? 1 : independent_trips(repeated.body, setting);
+    return vectors(repeated.copies->rows, (int)min64(width, INT32_MAX)) * inner;
+}
+
+static Cost phase_cost(const Term *tag, const Setting *setting, Cost cost) {
+    const Machine *machine = &setting->target->machine;
+    const Term *body = tag->child[0];
+    double lines = (double)data_bytes(body, setting->target) * setting->lanes / machine->line_bytes;
+    double trips = term_is(body, IS_MOVE) ? lines : independent_trips(body, setting);
+    double threads = fmin((double)tag->param[0], ceil(trips));
+    if (threads < 2) return cost;
+    /* The threads' buffers share the last cache. */
+    double spilled = fmin(1, fmax(0, threads * cost.buffer_bytes / (double)machine->cache[2].bytes - CACHE_USABLE));
+    cost.cycles += lines * (LINE_FROM_ANOTHER_CORE + 2 * spilled * LINE_FROM_BEYOND[CACHE_LEVELS - 1]);
+    cost.cycles = cost.cycles * ceil(trips / threads) / trips + BARRIER + BARRIER_GROWTH * log2(threads);
+    cost.buffer_bytes *= threads;
+    return cost;
+}
+
 Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
+    if (term->kind == TERM_PAR && !setting->in_kernel) return phase_cost(term, setting, parts[0]);
     if (term_is(term, IS_MOVE)) return move_cost(term, 1, setting);
     if (term->kind == TERM_MATRIX) return matrix_cost(term, setting);
     if (term->kind == TERM_KERNEL) return kernel_cost(term->child[0], setting, parts[0]);
@@ -247,7 +280,8 @@ Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
     return term->kind == TERM_PRODUCT && !setting->in_kernel ? with_traffic(term, setting, cost) : cost;
 }
 
-int64_t threads_that_pay(const Term *term, Cost cost) {
-    double least = term->kind == TERM_PRODUCT ? LEAST_CYCLES_IF_DATA_CROSSES : LEAST_CYCLES_FOR_A_THREAD;
-    return (int64_t)fmax(1, fmin(cost.cycles / least, MAX_THREADS));
+double cost_within_limit(Cost cost, const Setting *setting) {
+    static const double CYCLES_PER_EXCESS_BYTE = 1e6;
+    double excess = cost.table_bytes + cost.buffer_bytes - (double)setting->memory_limit;
+    return cost.cycles + (setting->memory_limit && excess > 0 ? CYCLES_PER_EXCESS_BYTE * excess : 0);
 }

@@ -13,5 +13,10 @@ typedef struct {
 /* Of a term with no transform left in it. parts has its children's costs, unless it is a move. */
 Cost cost_of(const Term *term, const Setting *setting, const Cost *parts);
 
-/* The most threads that each get enough work to outweigh handing it over. */
-int64_t threads_that_pay(const Term *term, Cost cost);
+/* Its cycles, and far more where it takes more memory than the setting allows. */
+double cost_within_limit(Cost cost, const Setting *setting);
+
+/* Whether par(term) is one phase, as the model takes it to be. */
+static inline bool is_dealt_whole(const Term *term) {
+    return term_is(term, IS_MOVE) || (term->kind != TERM_PRODUCT && term->kind != TERM_DIRECT_SUM);
+}

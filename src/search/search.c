@@ -25,7 +25,7 @@ static Solution solve_parts(Search *s, const Term *term, const Setting *setting,
         costs[i] = part.cost;
         changed |= part.term != child;
     }
-    if (term->kind == TERM_VEC) return part;
+    if (is_obligation(term)) return part;
     Term shape = *term; /* the model must see the children that the costs belong to, even if the result simplifies */
     const Term *result = changed ? with_children(s->terms, term, children) : term;
     shape.child = children;
@@ -40,7 +40,7 @@ static Solution solve_option(Search *s, const Goal *goal, const Option *option) 
 
 static void consider(Search *s, Goal *goal, Option option) {
     Solution solution = solve_option(s, goal, &option);
-    option.cycles = solution.cost.cycles;
+    option.cycles = cost_within_limit(solution.cost, &goal->setting);
     int at = goal->option_count;
     for (; at > 0 && goal->options[at - 1].cycles > option.cycles; at--) goal->options[at] = goal->options[at - 1];
     goal->options[at] = option;
@@ -50,14 +50,16 @@ static void consider(Search *s, Goal *goal, Option option) {
 
 static bool can_keep_shape(const Term *term, const Setting *setting) {
     if (is_transform(term)) return false;
+    /* Only its factors one at a time can be streamed. */
+    if (term->kind == TERM_KRONECKER && must_stream(term, setting) && !as_repeated(term).body && !is_finished(term))
+        return false;
+    if (term->kind == TERM_PAR && setting->places_threads) return is_dealt_whole(term->child[0]) || setting->in_kernel;
     return term->kind != TERM_MATRIX || setting->in_kernel;
 }
 
-static void explore(Search *s, Goal *goal) {
-    Context *context = s->terms->context;
-    goal->options = NEW(context, Option, s->options_kept + 1);
-    Choices choices = {.context = context};
-    for (const Rule *const *rule = all_rules; *rule && s->uses_rules; rule++) {
+static void try_rules(Search *s, Goal *goal, const Rule *const *rule) {
+    Choices choices = {.context = s->terms->context};
+    for (; *rule; rule++) {
         choices.list.count = 0;
         if (rule_concerns(*rule, goal->term)) (*rule)->choices(goal->term, &goal->setting, &choices);
         for (int i = 0; i < choices.list.count; i++) {
@@ -66,6 +68,15 @@ static void explore(Search *s, Goal *goal) {
                      (Option){*rule, choice, (*rule)->expand(s->terms, goal->term, &goal->setting, choice), 0});
         }
     }
+}
+
+static void explore(Search *s, Goal *goal) {
+    Context *context = s->terms->context;
+    goal->options = NEW(context, Option, s->options_kept + 1);
+    if (s->uses_rules && must_stream(goal->term, &goal->setting)) try_rules(s, goal, stream_rules);
+    if (goal->option_count) return;
+    if (s->uses_rules) try_rules(s, goal, general_rules);
+    if (goal->setting.places_threads) try_rules(s, goal, par_rules);
     if (can_keep_shape(goal->term, &goal->setting)) consider(s, goal, (Option){.expansion = goal->term});
     if (goal->option_count == 0)
         context_fail(context, WHORL_TOO_LARGE,
@@ -74,13 +85,14 @@ static void explore(Search *s, Goal *goal) {
 }
 
 static Goal *goal_of(Search *s, const Term *term, const Setting *setting) {
-    uint64_t key = (uint64_t)term->id << 32 | setting_key(setting);
-    Goal *goal = map_find(&s->goals, key);
-    if (goal) return goal;
-    goal = COPY(s->terms->context, Goal, (&(Goal){.term = term, .setting = *setting}), 1);
+    uint64_t hash = hash_mix(setting_hash(setting), (uint64_t)term->id);
+    for (Goal *known = map_find(&s->goals, hash); known; known = known->same_hash)
+        if (known->term == term && setting_equal(&known->setting, setting)) return known;
+    Goal *goal = COPY(s->terms->context, Goal, (&(Goal){.term = term, .setting = *setting}), 1);
     explore(s, goal);
-    *map_place(s->terms->context, &s->goals, key) = goal;
-    return goal;
+    void **place = map_place(s->terms->context, &s->goals, hash);
+    goal->same_hash = *place;
+    return *place = goal;
 }
 
 /* While the search is built, the version is 0 and every goal holds its cheapest solution. */
@@ -111,7 +123,7 @@ Solution search_solution(Search *s) {
 }
 
 void search_print_derivation(Text *text, const Search *search) {
-    if (search->derivation.count == 0) text_print(text, "no rule applied\n");
+
     for (int i = 0; i < search->derivation.count; i++) {
         const Goal *goal = search->derivation.items[i];
         const Option *option = &goal->options[goal->chosen];

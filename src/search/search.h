@@ -15,13 +15,14 @@ typedef struct {
     double cycles;
 } Option;
 
-typedef struct {
+typedef struct Goal {
     const Term *term;
     Setting setting;
     Option *options; /* cheapest first */
     int option_count, chosen;
     Solution solution;
     int version, depth;
+    struct Goal *same_hash;
 } Goal;
 
 typedef struct {

@@ -48,36 +48,37 @@ static void assemble_kernel(Assembler *a, const Kernel *kernel) {
     assemble_block(a, &kernel->block);
 }
 
-static void assemble_node(Assembler *a, const Node *node);
+static void assemble_nodes(Assembler *a, const Node *node);
 
 static void assemble_loop(Assembler *a, const Node *loop) {
     int counter = a->trips.count;
+    bool is_assigned = loop->loop.sharing != LOOP_PRIVATE;
     a->registers = (int)max64(a->registers, counter + 1);
-    PUSH(a->context, a->steps, (Step){STEP_BEGIN_LOOP, counter, .is_dealt = loop->loop.is_dealt});
+    PUSH(a->context, a->steps, (Step){STEP_BEGIN_LOOP, counter, .is_assigned = is_assigned});
     int first = a->steps.count;
     PUSH(a->context, a->trips, loop->loop.trips);
-    for (const Node *node = loop->loop.body; node; node = node->next) assemble_node(a, node);
+    assemble_nodes(a, loop->loop.body);
     a->trips.count--;
+    if (loop->loop.sharing == LOOP_IN_TURN) return; /* a call does one trip */
     PUSH(a->context, a->steps,
-         (Step){STEP_END_LOOP, counter, .trips = loop->loop.trips, .body = first, .is_dealt = loop->loop.is_dealt});
+         (Step){STEP_END_LOOP, counter, .trips = loop->loop.trips, .body = first, .is_assigned = is_assigned});
 }
 
-static void assemble_node(Assembler *a, const Node *node) {
-    switch (node->kind) {
-    case NODE_KERNEL: assemble_kernel(a, node->kernel); break;
-    case NODE_LOOP: assemble_loop(a, node); break;
+static void assemble_nodes(Assembler *a, const Node *node) {
+    for (; node; node = node->next) {
+        int begin = a->steps.count;
+        if (node->phase) PUSH(a->context, a->steps, (Step){.kind = STEP_BEGIN_PHASE, .target = node->phase});
+        switch (node->kind) {
+        case NODE_KERNEL: assemble_kernel(a, node->kernel); break;
+        case NODE_LOOP: assemble_loop(a, node); break;
+        }
+        if (node->phase) a->steps.items[begin].body = a->steps.count;
     }
 }
 
 Code emit_for_interpreter(Context *context, const Program *program) {
     Assembler a = {.context = context};
-    int phase = 0;
-    for (const Node *node = program->first; node; node = node->next) {
-        int begin = a.steps.count;
-        if (program->threads) PUSH(context, a.steps, (Step){.kind = STEP_BEGIN_PHASE, .target = phase++});
-        assemble_node(&a, node);
-        if (program->threads) a.steps.items[begin].body = a.steps.count;
-    }
+    assemble_nodes(&a, program->first);
     Code code = {interpret, text_create(context), text_create(context), a.registers * (int64_t)sizeof(Register)};
     size_t step_bytes = (size_t)a.steps.count * sizeof(Step);
     static const char padding[MAX_VECTOR_BYTES];

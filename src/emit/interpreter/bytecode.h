@@ -17,7 +17,7 @@ typedef struct {
     union {
         struct {
             int64_t trips, body; /* body is the index of the loop's first step, or of the step after the phase */
-            bool is_dealt;
+            bool is_assigned;
             int stream;
             Memory memory;
             int64_t offset;

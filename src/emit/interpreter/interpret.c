@@ -4,7 +4,8 @@
 #include <string.h>
 
 typedef struct {
-    char *streams[MAX_STREAMS];
+    char *bases[MAX_STREAMS];
+    int64_t offsets[MAX_STREAMS];
     Register *frame_end;
 } State;
 
@@ -19,10 +20,11 @@ static bool is_masked_off(const State *state, const Step *step, int lane) {
 }
 
 static char *address_of(const State *state, const Access *access) {
-    int64_t index = 0;
-    if (access->index_stream != NONE)
-        memcpy(&index, state->streams[access->index_stream] + access->index_offset, sizeof index);
-    return state->streams[access->stream] + (access->offset + index);
+    int by = access->index_stream;
+    int64_t index = by == NONE ? 0 : state->offsets[by];
+    if (by != NONE && access->index_offset != NONE)
+        memcpy(&index, state->bases[by] + index + access->index_offset, sizeof index);
+    return state->bases[access->stream] + (state->offsets[access->stream] + access->offset + index);
 }
 
 static void load(const State *state, const Step *step, double *result) {
@@ -96,6 +98,10 @@ static void operate(const State *state, const Step *step) {
     }
 }
 
+static int64_t end_of_loop(const Step *step, const Assignment *assigned) {
+    return step->is_assigned ? assigned->trips[step->target].first + assigned->trips[step->target].count : step->trips;
+}
+
 void interpret(const void *in, void *out, void *scratch, const void *tables) {
     const Trailer *trailer = (const Trailer *)tables - 1;
     const Step *steps = (const Step *)(const void *)trailer - trailer->step_count;
@@ -104,17 +110,20 @@ void interpret(const void *in, void *out, void *scratch, const void *tables) {
     State state = {.frame_end = scratch};
     for (int64_t next = 0; next < trailer->step_count;) {
         const Step *step = &steps[next++];
-        int64_t *trip = &register_at(&state, step->target)->trip;
+        int64_t *trip = &register_at(&state, step->kind == STEP_BEGIN_PHASE ? 0 : step->target)->trip;
         switch (step->kind) {
         case STEP_BEGIN_PHASE:
             bases[MEMORY_SHARED] = assigned->shared;
             next = assigned->phase == step->target ? next : step->body;
             break;
-        case STEP_BEGIN_LOOP: *trip = step->is_dealt ? assigned->first : 0; break;
-        case STEP_END_LOOP: next = ++*trip < (step->is_dealt ? assigned->end : step->trips) ? step->body : next; break;
-        case STEP_AIM: state.streams[step->stream] = bases[step->memory] + step->offset; break;
+        case STEP_BEGIN_LOOP: *trip = step->is_assigned ? assigned->trips[step->target].first : 0; break;
+        case STEP_END_LOOP: next = ++*trip < end_of_loop(step, assigned) ? step->body : next; break;
+        case STEP_AIM:
+            state.bases[step->stream] = bases[step->memory];
+            state.offsets[step->stream] = step->offset;
+            break;
         case STEP_ADVANCE:
-            state.streams[step->stream] +=
+            state.offsets[step->stream] +=
                 *trip * step->motion.step - (*trip == step->trips - 1 ? step->motion.back : 0);
             break;
         case STEP_OPERATE: operate(&state, step); break;

@@ -29,7 +29,9 @@ static Operand address_of(Writer *w, const Access *access) {
     address.broadcast = access->broadcast;
     if (access->index_stream == NONE) return address;
     /* An index table moves with a loop, so it has a register of its own and a short offset. */
-    Operand index = at_address(w->streams[access->index_stream].reg, (int32_t)access->index_offset);
+    Gpr reg = w->streams[access->index_stream].reg;
+    Operand index =
+        access->index_offset == NONE ? in_register((int)reg) : at_address(reg, (int32_t)access->index_offset);
     encode_integer(w->code, address.index == RAX ? INTEGER_ADD : INTEGER_MOV, RAX, index);
     address.index = RAX;
     return address;

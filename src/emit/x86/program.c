@@ -22,6 +22,11 @@ typedef struct {
 
 static Operand counter_of(int depth) { return at_address(SCRATCH_BASE, -(depth + 1) * (int32_t)sizeof(int64_t)); }
 
+static Operand assigned_trips(const Function *f, Operand of_outermost) {
+    of_outermost.displacement += f->trips.count * (int32_t)sizeof(Trips);
+    return of_outermost;
+}
+
 static int64_t counter_bytes(const Function *f) {
     return round_up(f->trips.count * (int64_t)sizeof(int64_t), MAX_VECTOR_BYTES);
 }
@@ -36,15 +41,22 @@ static void with_constant(Text *code, IntegerOperation operation, Gpr reg, int64
     encode_integer(code, operation, reg, in_register(RAX));
 }
 
+static void advance(Text *code, Gpr reg, int64_t step, Operand trips) {
+    if (step == 0) return;
+    encode_constant(code, RAX, step);
+    encode_integer(code, INTEGER_IMUL, RAX, trips);
+    encode_integer(code, INTEGER_ADD, reg, in_register(RAX));
+}
+
 static void aim(Function *f, const Stream *stream, Gpr reg) {
     Text *code = &f->emitter.code;
-    encode_integer(code, INTEGER_LEA, reg, x86_address(code, bases[stream->memory], stream->offset));
+    if (stream->memory == MEMORY_NONE)
+        encode_constant(code, reg, stream->offset);
+    else
+        encode_integer(code, INTEGER_LEA, reg, x86_address(code, bases[stream->memory], stream->offset));
     for (int d = 0; d < f->trips.count; d++) {
         Motion motion = stream->motion[d];
-        if (motion.step == 0) continue;
-        encode_constant(code, RAX, motion.step);
-        encode_integer(code, INTEGER_IMUL, RAX, counter_of(d));
-        encode_integer(code, INTEGER_ADD, reg, in_register(RAX));
+        advance(code, reg, motion.step, counter_of(d));
         if (motion.back == 0) continue;
         encode_constant(code, RAX, f->trips.items[d] - 1);
         encode_integer(code, INTEGER_CMP, RAX, counter_of(d));
@@ -73,14 +85,18 @@ static void close_own_loop(Function *f, const Kernel *kernel, const Pointer *poi
     retarget_jump(code, done, code->length);
 }
 
-static void emit_own_loop(Function *f, const Kernel *kernel, const Pointer *pointers, int64_t trips) {
-    if (trips > 1) encode_constant(&f->emitter.code, TRIP_COUNTER, trips);
-    size_t top = x86_emit_block(&f->emitter, &kernel->block, pointers, trips > 1);
-    if (trips > 1) close_own_loop(f, kernel, pointers, top);
+/* loop is the kernel's own, or NULL. */
+static void emit_own_loop(Function *f, const Kernel *kernel, const Pointer *pointers, const Node *loop) {
+    if (loop && loop->loop.sharing == LOOP_DEALT)
+        encode_integer(&f->emitter.code, INTEGER_MOV, TRIP_COUNTER, assigned_trips(f, ASSIGNED(trips[0].count)));
+    else if (loop)
+        encode_constant(&f->emitter.code, TRIP_COUNTER, loop->loop.trips);
+    size_t top = x86_emit_block(&f->emitter, &kernel->block, pointers, loop != NULL);
+    if (loop) close_own_loop(f, kernel, pointers, top);
 }
 
 /* Only execution knows whether the caller's array is aligned, so there the kernel is written both ways. */
-static void emit_bypassing(Function *f, const Kernel *kernel, Pointer *pointers, int64_t trips) {
+static void emit_bypassing(Function *f, const Kernel *kernel, Pointer *pointers, const Node *loop) {
     Text *code = &f->emitter.code;
     Pointer plain = pointers[STREAM_OUT];
     bool may_be_unaligned = kernel->streams[STREAM_OUT].memory <= MEMORY_OUTPUT;
@@ -91,89 +107,95 @@ static void emit_bypassing(Function *f, const Kernel *kernel, Pointer *pointers,
         unaligned = encode_jump(code, IF_NOT_EQUAL, 0);
     }
     pointers[STREAM_OUT] = (Pointer){.reg = plain.reg, .offset = plain.offset, .bypasses = true};
-    emit_own_loop(f, kernel, pointers, trips);
+    emit_own_loop(f, kernel, pointers, loop);
     f->needs_fence = true;
     if (!may_be_unaligned) return;
     size_t done = encode_jump(code, ALWAYS_JUMP, 0);
     retarget_jump(code, unaligned, code->length);
     pointers[STREAM_OUT] = plain;
-    emit_own_loop(f, kernel, pointers, trips);
+    emit_own_loop(f, kernel, pointers, loop);
     retarget_jump(code, done, code->length);
 }
 
-/* trips is that of the kernel's own loop, or 1 if it has none. */
-static void emit_kernel(Function *f, const Kernel *kernel, int64_t trips) {
+static void emit_kernel(Function *f, const Kernel *kernel, const Node *loop) {
     Pointer pointers[MAX_STREAMS] = {{0}};
     for (int s = 0; s < kernel->stream_count; s++) {
         const Stream *stream = &kernel->streams[s];
         pointers[s] = (Pointer){.reg = bases[stream->memory], .offset = stream->offset};
-        if (f->trips.count == 0 && trips == 1) continue;
+        if (f->trips.count == 0 && !loop) continue;
         pointers[s] = (Pointer){.reg = stream_registers[s], .ahead = stream->ahead};
         f->stream_registers_used = (int)max64(f->stream_registers_used, s + 1);
         aim(f, stream, pointers[s].reg);
+        if (loop && loop->loop.sharing == LOOP_DEALT)
+            advance(&f->emitter.code, pointers[s].reg, stream->motion[f->trips.count].step,
+                    assigned_trips(f, ASSIGNED(trips[0].first)));
     }
     f->emitter.reserved_frame_bytes = counter_bytes(f);
     if (kernel->streams[STREAM_OUT].bypasses)
-        emit_bypassing(f, kernel, pointers, trips);
+        emit_bypassing(f, kernel, pointers, loop);
     else
-        emit_own_loop(f, kernel, pointers, trips);
+        emit_own_loop(f, kernel, pointers, loop);
 }
 
-static void emit_node(Function *f, const Node *node);
+static void emit_nodes(Function *f, const Node *node);
 
 static void emit_loop(Function *f, const Node *loop) {
     const Node *body = loop->loop.body;
-    if (body && body->kind == NODE_KERNEL && !body->next && !loop->loop.is_dealt) {
-        emit_kernel(f, body->kernel, loop->loop.trips);
+    Sharing sharing = loop->loop.sharing;
+    bool ends_plainly = sharing == LOOP_PRIVATE || (sharing == LOOP_DEALT && !loop->loop.overlaps);
+    if (body && body->kind == NODE_KERNEL && !body->next && ends_plainly) {
+        emit_kernel(f, body->kernel, loop);
         return;
     }
     Text *code = &f->emitter.code;
-    Operand counter = counter_of(f->trips.count);
-    if (loop->loop.is_dealt)
-        encode_integer(code, INTEGER_MOV, TRIP_COUNTER, ASSIGNED(first));
-    else
+    Operand counter = counter_of(f->trips.count), first = assigned_trips(f, ASSIGNED(trips[0].first));
+    if (sharing == LOOP_PRIVATE)
         encode_constant(code, TRIP_COUNTER, 0);
+    else
+        encode_integer(code, INTEGER_MOV, TRIP_COUNTER, first);
     size_t top = code->length;
     encode_integer(code, INTEGER_STORE, TRIP_COUNTER, counter);
     PUSH(code->context, f->trips, loop->loop.trips);
     f->emitter.frame_bytes = max64(f->emitter.frame_bytes, counter_bytes(f));
-    for (; body; body = body->next) emit_node(f, body);
+    emit_nodes(f, body);
     f->trips.count--;
+    if (sharing == LOOP_IN_TURN) return; /* a call does one trip */
     encode_integer(code, INTEGER_MOV, TRIP_COUNTER, counter);
     with_constant(code, INTEGER_ADD, TRIP_COUNTER, 1);
-    if (loop->loop.is_dealt)
-        encode_integer(code, INTEGER_CMP, TRIP_COUNTER, ASSIGNED(end));
-    else
+    if (sharing == LOOP_DEALT) {
+        encode_integer(code, INTEGER_MOV, RAX, first);
+        encode_integer(code, INTEGER_ADD, RAX, assigned_trips(f, ASSIGNED(trips[0].count)));
+        encode_integer(code, INTEGER_CMP, TRIP_COUNTER, in_register(RAX));
+    } else {
         with_constant(code, INTEGER_CMP, TRIP_COUNTER, loop->loop.trips);
+    }
     encode_jump(code, IF_LESS, top);
 }
 
-static void emit_node(Function *f, const Node *node) {
-    switch (node->kind) {
-    case NODE_KERNEL: emit_kernel(f, node->kernel, 1); break;
-    case NODE_LOOP: emit_loop(f, node); break;
-    }
-}
-
-static void emit_phases(Function *f, const Node *node) {
+static void emit_nodes(Function *f, const Node *node) {
     Text *code = &f->emitter.code;
-    encode_push(code, SHARED_BASE);
-    encode_integer(code, INTEGER_MOV, SHARED_BASE, ASSIGNED(shared));
-    for (int phase = 0; node; node = node->next, phase++) {
-        encode_immediate(code, INTEGER_CMP, ASSIGNED(phase), phase);
-        size_t other_phase = encode_jump(code, IF_NOT_EQUAL, 0);
-        emit_node(f, node);
-        retarget_jump(code, other_phase, code->length);
+    for (; node; node = node->next) {
+        size_t other_phase = 0;
+        if (node->phase) {
+            encode_immediate(code, INTEGER_CMP, ASSIGNED(phase), node->phase);
+            other_phase = encode_jump(code, IF_NOT_EQUAL, 0);
+        }
+        switch (node->kind) {
+        case NODE_KERNEL: emit_kernel(f, node->kernel, NULL); break;
+        case NODE_LOOP: emit_loop(f, node); break;
+        }
+        if (node->phase) retarget_jump(code, other_phase, code->length);
     }
-    encode_pop(code, SHARED_BASE);
 }
 
 Code emit_x86(Context *context, Isa isa, const Program *program) {
     Function f = {.emitter = {.code = text_create(context), .evex = isa == ISA_AVX512}};
-    if (program->threads)
-        emit_phases(&f, program->first);
-    else
-        for (const Node *node = program->first; node; node = node->next) emit_node(&f, node);
+    if (program->threads) {
+        encode_push(&f.emitter.code, SHARED_BASE);
+        encode_integer(&f.emitter.code, INTEGER_MOV, SHARED_BASE, ASSIGNED(shared));
+    }
+    emit_nodes(&f, program->first);
+    if (program->threads) encode_pop(&f.emitter.code, SHARED_BASE);
 
     Code code = {NULL, text_create(context), text_create(context), f.emitter.frame_bytes};
     int saved = (int)min64(f.stream_registers_used, MAX_STREAMS);

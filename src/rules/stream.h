@@ -1,0 +1,32 @@
+/* What the rules for the stream tag have in common. Each turns a term into trips over the slow memory: loops over
+ * panels that fit the fast one, between tags that fetch ahead and store past the caches. */
+#pragma once
+
+#include "rules/dft.h"
+
+static inline const Term *fetched(Terms *t, int64_t n) { return ATOM(t, TERM_PREFETCH, n); }
+
+/* For a trip's result that does not lie where its input did. */
+static inline const Term *sent(Terms *t, int64_t n, const Setting *setting) {
+    return ATOM(t, setting->stream.bypasses ? TERM_BYPASS : TERM_PREFETCH, n);
+}
+
+/* A term's own result. */
+static inline const Term *delivered(Terms *t, int64_t n, const Setting *setting) {
+    return setting->in_place ? identity(t, n) : sent(t, n, setting);
+}
+
+/* body ⊗ I(width), where each pass sweeps all the columns before the next starts. */
+const Term *swept(Terms *t, const Term *body, int64_t width, const Setting *setting);
+
+/* body ⊗ I(count) in one trip, as panels of so many columns. */
+const Term *column_trip(Terms *t, const Term *body, int64_t count, int64_t width, const Setting *setting);
+
+/* The widest panel of body's columns that the fast memory holds, up to a packet. */
+int64_t panel_width(const Term *body, const Setting *setting);
+
+/* The widest divisor of n up to most, or up to two vectors, preferring whole vectors. */
+int64_t divisor_within(int64_t n, int64_t most, int vec);
+
+/* For a real transform. Up to here its usual rules, whose moves are fused through maps, are faster. */
+static inline bool is_too_long_for_maps(const Term *transform, const Setting *setting) { return true; }
