@@ -82,14 +82,19 @@ static void check_shares(whorl_problem problem, int threads) {
     assert_true(phases_that_wrote > 0);
 }
 
-/* One transform may have too few panels for more than two threads. */
 static void shares_are_even_and_write_lines_of_their_own(void **state) {
-    for (int i = 0; i < LENGTH(thread_counts); i++) {
-        check_shares((whorl_problem){.n = {15}, .batch = {4096}}, thread_counts[i]);
-        check_shares((whorl_problem){.n = {256}, .batch = {1000}}, thread_counts[i]);
-    }
-    check_shares((whorl_problem){.n = {65536}}, 2);
-    check_shares((whorl_problem){.n = {256, 256}}, 2);
+    static const whorl_problem problems[] = {
+        {.n = {15}, .batch = {4096}},
+        {.n = {256}, .batch = {1000}},
+        {.n = {65536}},
+        {.n = {262144}},
+        {.n = {256, 256}},
+        {.n = {65536}, .batch = {2}},
+        {.n = {4, 128, 256}},
+        {.n = {262144}, .in_place = true},
+    };
+    for (int p = 0; p < LENGTH(problems); p++)
+        for (int i = 0; i < LENGTH(thread_counts); i++) check_shares(problems[p], thread_counts[i]);
 }
 
 static void a_small_transform_stays_on_one_thread(void **state) {

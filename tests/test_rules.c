@@ -90,8 +90,8 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
 }
 
 TERMS_TEST(every_choice_for_a_stream_or_par_tag_is_the_same_matrix) {
-    static const char *const streamed[] = {"DFT(120)",      "IDFT(144)",      "IDFT(128)",
-                                           "I(9) x DFT(8)", "DFT(6) x I(37)", "DCT2(6) x I(37)"};
+    static const char *const streamed[] = {"DFT(120)", "IDFT(144)",     "IDFT(128)",      "DFT(67)",
+                                           "IDFT(94)", "I(9) x DFT(8)", "DFT(6) x I(37)", "DCT2(6) x I(37)"};
     const Target target = {tiny_machine(), sizeof(double)};
     Tally tally = tally_of(stream_rules);
     for (int vec = 2; vec <= 4; vec *= 2) {

@@ -40,6 +40,7 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_LANES] = {"lanes", "lanes(n, width, panel)", 2, 3, RELABELS | SCALES},
     [TERM_BUFFER] = {"buffer", "buffer(n, row, pitch)", 1, 3, BOUNDARY},
     [TERM_IN_PLACE] = {"inplace", "inplace(n, row, pitch)", 1, 3, BOUNDARY},
+    [TERM_FUSED] = {"fused", "fused(n, row, pitch)", 1, 3, BOUNDARY},
     [TERM_OVERWRITE] = {"overwrite", "overwrite(n, row, pitch)", 1, 3, BOUNDARY},
     [TERM_PREFETCH] = {"prefetch", "prefetch(n)", 1, 1, BOUNDARY},
     [TERM_BYPASS] = {"bypass", "bypass(n)", 1, 1, BOUNDARY},
@@ -97,6 +98,7 @@ static const char *complaint(TermKind kind, const int64_t *p) {
                                                                    : "the width must be a power of two, up to 64";
     case TERM_BUFFER:
     case TERM_IN_PLACE:
+    case TERM_FUSED:
     case TERM_OVERWRITE:
         if (p[1] < 1 || p[0] % p[1] != 0) return "the row length must divide the size";
         return p[2] >= p[1] ? NULL : "the pitch must be at least the row length";

@@ -43,6 +43,7 @@ typedef enum {
     TERM_LANES,          /* n, ν, panel: an identity whose index runs through the SIMD lanes, ν at a time */
     TERM_BUFFER,         /* n, row, pitch: an identity where the data lies in memory */
     TERM_IN_PLACE,       /* the same, but the data lies where the next pass puts its result, if it can */
+    TERM_FUSED,          /* the same, but the loops on its two sides are one, with a buffer for one trip, if they can */
     TERM_OVERWRITE,      /* the same, but where the first pass found its input, if that may be lost */
     TERM_PREFETCH,       /* n: an identity where the data is far away, so the pass next to it asks for it early */
     TERM_BYPASS,         /* n: the same, but stores go past the caches where they can */

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     Nest nest;
     Port from, to;
+    Port between; /* in fused loops: the diagonals there, after a track for data that lies nowhere */
 } Site;
 
 Node *append_node(Lowering *l, Node node);
@@ -33,5 +34,11 @@ void lower(Lowering *l, const Term *term, const Site *site);
 void lower_copy(Lowering *l, const Site *site);
 void lower_product(Lowering *l, const Term *term, const Site *site);
 void lower_repeated(Lowering *l, Repeated repeated, const Site *site);
+/* Both loops as one. */
+void lower_fused(Lowering *l, Repeated first, Repeated second, const Site *site);
+
+/* One trip of that: through a buffer, and the diagonals between. */
+void lower_one_after_the_other(Lowering *l, const Term *first, const Term *second, const Site *site);
+
 /* For a term that could overwrite its own input too early. */
 void lower_through_buffer(Lowering *l, const Term *term, const Site *site);

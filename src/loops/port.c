@@ -1,5 +1,7 @@
 #include "loops/port.h"
 
+#include "loops/stages.h"
+
 Port port_create(Context *context, Memory memory, int64_t buffer, View data) {
     return (Port){memory, buffer, COPY(context, Track, &(Track){.view = data}, 1), 1,
                   .expendable = memory == MEMORY_SCRATCH || memory == MEMORY_SHARED};
@@ -19,7 +21,7 @@ bool port_mixes_parts(const Port *port) {
 bool port_is_real(const Port *port) { return port_data(port)->is_real && !port_mixes_parts(port); }
 
 bool port_accepts(const Port *port, const Term *move, bool backwards) {
-    enum { MAX_DIAGONALS = 6 }; /* keeps the work on a long run of them linear */
+
     if (!regroups_parts(move))
         return term_is(move, IS_SELECTION) ? !backwards || term_is(move, IS_SCATTERABLE) : port->count <= MAX_DIAGONALS;
     /* A scatter has nothing to write zero imaginary parts from. */

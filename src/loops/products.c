@@ -141,6 +141,24 @@ static const Port *borrowed_place(const Stage *stage, const Port *source, const 
     return stage->result.is_real || !port_data(place)->is_real ? place : NULL;
 }
 
+static void lower_fused_stage(Lowering *l, const Stage *stage, Site site) {
+    View nowhere = view_create(l->context, &site.nest, &(Digit){stage->body->rows, {0, 0}}, 1);
+    site.between = gathering(l, &site.nest, port_create(l->context, MEMORY_NONE, 0, nowhere), stage->between);
+    lower_fused(l, outermost_loop(stage->body), outermost_loop(stage->second_body), &site);
+}
+
+void lower_one_after_the_other(Lowering *l, const Term *first, const Term *second, const Site *site) {
+    BuffersInUse before = l->used;
+    Port buffer = new_buffer(l, &site->nest, (Shape){first->rows, result_is_real(first, port_is_real(&site->from))});
+    Port scaled = buffer;
+    scaled.count = site->between.count;
+    scaled.tracks = port_copy(l->context, site->between).tracks;
+    scaled.tracks[0] = buffer.tracks[0];
+    lower(l, first, &(Site){site->nest, site->from, buffer});
+    lower(l, second, &(Site){site->nest, scaled, site->to});
+    l->used = before;
+}
+
 void lower_product(Lowering *l, const Term *term, const Site *site) {
     Stages stages = stages_of(l->terms, term, port_is_real(&site->from));
     const Nest *nest = &site->nest;
@@ -171,7 +189,9 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
     }
     for (int s = 0; s < stages.count; s++) {
         if (s > 0) sites[s].from = gathering(l, nest, sites[s].from, stages.items[s].gather);
-        if (stages.items[s].body)
+        if (stages.items[s].second_body)
+            lower_fused_stage(l, &stages.items[s], sites[s]);
+        else if (stages.items[s].body)
             lower(l, stages.items[s].body, &sites[s]);
         else
             lower_copy(l, &sites[s]);

@@ -11,16 +11,27 @@ typedef struct {
     bool in_front;
     int width;          /* how many copies are to share a vector */
     const Term *panels; /* the lanes, if they have panels */
+    const Term *then;   /* the body of a second loop that is fused with it */
 } Repetition;
 
-static int track_count(const Site *site) { return site->from.count + site->to.count; }
+static int track_count(const Site *site) { return site->from.count + site->to.count + site->between.count; }
 
 static View *track_view(Site *site, int i) {
-    return i < site->from.count ? &site->from.tracks[i].view : &site->to.tracks[i - site->from.count].view;
+    int to = i - site->from.count, between = to - site->to.count;
+    return &(to < 0        ? &site->from.tracks[i]
+             : between < 0 ? &site->to.tracks[to]
+                           : &site->between.tracks[between])
+                ->view;
+}
+
+static int64_t body_length(Repetition repetition, const Site *site, int track) {
+    if (track < site->from.count) return repetition.body->columns;
+    return repetition.then && track < site->from.count + site->to.count ? repetition.then->rows : repetition.body->rows;
 }
 
 static Site site_copy(Lowering *l, const Site *site) {
-    return (Site){site->nest, port_copy(l->context, site->from), port_copy(l->context, site->to)};
+    return (Site){site->nest, port_copy(l->context, site->from), port_copy(l->context, site->to),
+                  site->between.count ? port_copy(l->context, site->between) : site->between};
 }
 
 /* Takes the largest leading factor of the repetition that is one digit in every view. strides gets its strides. */
@@ -30,9 +41,9 @@ static int64_t peel_digit(Lowering *l, Site *site, Repetition repetition, Stride
     for (int attempt = 0; count == 1; attempt++) {
         count = repetition.count;
         for (int i = 0; i < track_count(site); i++) {
-            int64_t body_length = i < site->from.count ? repetition.body->columns : repetition.body->rows;
+
             View *view = track_view(site, i);
-            Range range = {repetition.in_front ? 1 : body_length, repetition.count};
+            Range range = {repetition.in_front ? 1 : body_length(repetition, site, i), repetition.count};
             digits[i] = view_isolate(l->context, &site->nest, view, range, attempt > 0);
             count = gcd(count, view->digits[digits[i]].size);
         }
@@ -73,7 +84,8 @@ static void lower_sweep(Lowering *l, Repetition rest, const Site *outside, const
     }
     int64_t *all_trips = NEW(l->context, int64_t, depth + 1);
     for (int d = 0; d <= depth; d++) all_trips[d] = d < depth ? site->nest.trips[d] : trips;
-    bool is_in_turn = rest.body->threads && site->nest.in_turn == depth && depth < MAX_LOOPS_IN_TURN;
+    bool is_in_turn = (rest.body->threads || (rest.then && rest.then->threads)) && site->nest.in_turn == depth &&
+                      depth < MAX_LOOPS_IN_TURN;
     site->nest = (Nest){depth + 1, all_trips, site->nest.lanes, site->nest.in_turn + is_in_turn};
     Node *loop = append_node(l, (Node){NODE_LOOP, .loop = {trips, NULL, sweep.count % sweep.width != 0,
                                                            is_in_turn ? LOOP_IN_TURN : LOOP_PRIVATE}});
@@ -82,9 +94,22 @@ static void lower_sweep(Lowering *l, Repetition rest, const Site *outside, const
     l->tail = &loop->next;
 }
 
+/* Where a trip would overwrite what a later one reads. */
+static void lower_apart(Lowering *l, Repetition r, const Site *site) {
+    Terms *t = l->terms;
+    const Term *copies = r.width > 1 ? lanes(t, r.count, r.width) : identity(t, r.count);
+    if (r.then)
+        lower_one_after_the_other(l, kron(t, copies, r.body), kron(t, copies, r.then), site);
+    else
+        lower_through_buffer(l, r.in_front ? kron(t, copies, r.body) : kron(t, r.body, copies), site);
+}
+
 static void lower_repetition(Lowering *l, Repetition repetition, const Site *site) {
     if (repetition.count == 1) {
-        lower(l, repetition.body, site);
+        if (repetition.then)
+            lower_one_after_the_other(l, repetition.body, repetition.then, site);
+        else
+            lower(l, repetition.body, site);
         return;
     }
     Site peeled = site_copy(l, site);
@@ -98,11 +123,7 @@ static void lower_repetition(Lowering *l, Repetition repetition, const Site *sit
     View read = aliased ? view_without_repeats(l->context, *port_data(&peeled.from)) : (View){0};
     if (aliased &&
         !views_part_cleanly(&read, port_data(&peeled.to), &site->nest, strides[0], strides[site->from.count], count)) {
-        const Term *copies = repetition.width > 1 ? lanes(l->terms, repetition.count, repetition.width)
-                                                  : identity(l->terms, repetition.count);
-        lower_through_buffer(
-            l, repetition.in_front ? kron(l->terms, copies, repetition.body) : kron(l->terms, repetition.body, copies),
-            site);
+        lower_apart(l, repetition, site);
         return;
     }
     repetition.count /= count;
@@ -122,4 +143,8 @@ void lower_repeated(Lowering *l, Repeated repeated, const Site *site) {
         l,
         (Repetition){repeated.body, repeated.copies->rows, repeated.in_front, width, is_swept ? repeated.copies : NULL},
         site);
+}
+
+void lower_fused(Lowering *l, Repeated first, Repeated second, const Site *site) {
+    lower_repetition(l, (Repetition){first.body, first.copies->rows, true, 1, NULL, second.body}, site);
 }

@@ -8,12 +8,22 @@ static void lengths(const Term *dft, const Setting *setting, Choices *choices) {
 }
 
 /* ij = ((i + j)² - i² - j²) / 2, so DFT(n) is a Hankel product of chirps, between two opposite chirps. */
+const Term *chirp_spectrum(Terms *t, const Term *dft, int64_t m, const Setting *setting) {
+    int64_t length = 2 * dft->rows - 1;
+    return hankel_spectrum(t, PRODUCT(t, window(t, m, length, 0), ATOM(t, TERM_CHIRP, length, root_order(dft))),
+                           setting);
+}
+
+const Term *between_chirps(Terms *t, const Term *dft, const Term *hankel, const Setting *setting) {
+    int64_t n = dft->rows, m = hankel->rows;
+    const Term *chirp = stored(t, ATOM(t, TERM_CHIRP, n, -root_order(dft)), setting);
+    return PRODUCT(t, chirp, window(t, n, m, 0), hankel, window(t, m, n, 0), chirp);
+}
+
 static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Choice length) {
-    int64_t n = dft->rows, m = length.value;
-    const Term *chirp = stored(t, ATOM(t, TERM_CHIRP, n, -root_order(dft)), setting), *transform = ATOM(t, TERM_DFT, m);
-    const Term *filter = PRODUCT(t, window(t, m, 2 * n - 1, 0), ATOM(t, TERM_CHIRP, 2 * n - 1, root_order(dft)));
-    const Term *spectrum = stored(t, table(t, hankel_spectrum(t, filter)), setting);
-    return PRODUCT(t, chirp, window(t, n, m, 0), transform, spectrum, transform, window(t, m, n, 0), chirp);
+    const Term *transform = ATOM(t, TERM_DFT, length.value);
+    const Term *spectrum = stored(t, table(t, chirp_spectrum(t, dft, length.value, setting)), setting);
+    return between_chirps(t, dft, PRODUCT(t, transform, spectrum, transform), setting);
 }
 
 const Rule bluestein = {"bluestein", SUBJECT_DFT, lengths, expand};

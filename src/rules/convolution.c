@@ -45,10 +45,12 @@ void offer_smooth_lengths(int64_t least, const Setting *setting, Choices *choice
         if (list.best[i].length <= MAX_TRANSFORM_LENGTH) offer(choices, list.best[i].length, 0);
 }
 
-const Term *hankel_spectrum(Terms *t, const Term *h) {
+/* The first form needs no second search, and the second no map. */
+const Term *hankel_spectrum(Terms *t, const Term *h, const Setting *setting) {
     int64_t m = h->rows;
-
-    return PRODUCT(t, scaling(t, number_symbolic(NUMBER_RATIO, m, 1), m), ATOM(t, TERM_DFT, m), negated_index(t, m), h);
+    const Term *scale = scaling(t, number_symbolic(NUMBER_RATIO, m, 1), m);
+    return setting->stream.bytes ? PRODUCT(t, scale, ATOM(t, TERM_IDFT, m), h)
+                                 : PRODUCT(t, scale, ATOM(t, TERM_DFT, m), negated_index(t, m), h);
 }
 
 const Term *stored(Terms *t, const Term *diagonal, const Setting *setting) {

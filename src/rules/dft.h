@@ -35,7 +35,11 @@ void offer_smooth_lengths(int64_t least, const Setting *setting, Choices *choice
 
 /* For a diagonal H of size m, a column h = H·1 and F = DFT(m): the vector whose diagonal D makes
  * (F·D·F)[i][j] = h[(i + j) mod m]. Such a Hankel product needs one transform twice, and no inverse. */
-const Term *hankel_spectrum(Terms *t, const Term *h);
+const Term *hankel_spectrum(Terms *t, const Term *h, const Setting *setting);
+
+/* Bluestein's DFT from the Hankel product of size m that has this spectrum. */
+const Term *chirp_spectrum(Terms *t, const Term *dft, int64_t m, const Setting *setting);
+const Term *between_chirps(Terms *t, const Term *dft, const Term *hankel, const Setting *setting);
 
 /* Whether n has a prime factor so large that a padded convolution may beat splitting it. */
 static inline bool needs_padding(int64_t n) {

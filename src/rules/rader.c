@@ -30,7 +30,8 @@ static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Cho
     const Term *periodic =
         m == p - 1 ? identity(t, m) : PRODUCT(t, window(t, m, 2 * p - 3, 0), ATOM(t, TERM_CYCLE, 2 * p - 3, p - 1));
     const Term *roots = PRODUCT(t, periodic, window(t, p - 1, p, 1), powers, ATOM(t, TERM_RAMP, p, root_order(dft)));
-    const Term *spectrum = DIRECT_SUM(t, one, table(t, PRODUCT(t, window(t, m - 1, m, 1), hankel_spectrum(t, roots))));
+    const Term *spectrum =
+        DIRECT_SUM(t, one, table(t, PRODUCT(t, window(t, m - 1, m, 1), hankel_spectrum(t, roots, setting))));
     const Term *mix = first_entries(t, dft, generator, m);
     return PRODUCT(t, inverse(t, powers),
                    DIRECT_SUM(t, one, PRODUCT(t, window(t, p - 1, m, 0), transform, stored(t, spectrum, setting))),

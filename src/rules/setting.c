@@ -51,7 +51,7 @@ static void enter_product(const Term *product, int64_t child, Setting *setting) 
     for (int64_t i = child - 1; i <= child + 1; i += 2)
         setting->is_real |= setting->in_kernel && i >= 0 && i < product->count && product->child[i]->kind == TERM_REAL;
     setting->in_place = runs_in_place(before, after, setting);
-    if (!computes || is_prefetched(product, child)) setting->stream = (FastMemory){0};
+    if (is_prefetched(product, child)) setting->stream = (FastMemory){0};
     if (before) setting->in_crowding = before->kind == TERM_IN_PLACE ? setting->out_crowding : 0;
     bool writes_output = after && child > 0 && product->child[child - 1]->kind == TERM_IN_PLACE;
     if (after && !writes_output) setting->out_crowding = 0;
@@ -98,7 +98,8 @@ Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
     if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
     if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;
     if (setting.vec > 1) setting.is_real = false;
-    if (setting.in_kernel || setting.vec == 1 || !must_stream(parent->child[child], &setting))
+    if (setting.in_kernel || setting.vec == 1 ||
+        data_bytes(parent->child[child], setting.target) <= setting.stream.bytes)
         setting.stream = (FastMemory){0};
     if (!setting.stream.bytes) setting.in_place = false;
     if (setting.in_kernel) setting.in_crowding = setting.out_crowding = 0;

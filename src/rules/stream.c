@@ -14,16 +14,9 @@ int64_t panel_width(const Term *body, const Setting *setting) {
     return max64(min64(setting->stream.packet_bytes / element, setting->stream.bytes / 2 / column) / nu, 1) * nu;
 }
 
-const Term *swept(Terms *t, const Term *body, int64_t width, const Setting *setting) {
+const Term *in_column_panels(Terms *t, const Term *body, int64_t count, int64_t width, const Setting *setting) {
     int nu = copies_in_a_vector(body, setting);
-    return kron(t, body, ATOM(t, TERM_LANES, width, nu, max64(width, nu)));
-}
-
-/* A ⊗ I(count) = L · (I(count / w) ⊗ (A ⊗ I(w))) · L */
-const Term *column_trip(Terms *t, const Term *body, int64_t count, int64_t width, const Setting *setting) {
-    int nu = copies_in_a_vector(body, setting);
-    const Term *panels = kron(t, body, ATOM(t, TERM_LANES, count, nu, max64(min64(width, count), nu)));
-    return PRODUCT(t, delivered(t, panels->rows, setting), panels, fetched(t, panels->columns));
+    return kron(t, body, ATOM(t, TERM_LANES, count, nu, max64(min64(width, count), nu)));
 }
 
 static const Term *repeated_body(const Term *term, bool in_front) {
@@ -51,7 +44,9 @@ static void panel_widths(const Term *term, const Setting *setting, Choices *choi
 }
 
 static const Term *panel_by_panel(Terms *t, const Term *term, const Setting *setting, Choice width) {
-    return column_trip(t, term->child[0], term->child[1]->rows, width.value, setting);
+    return PRODUCT(t, delivered(t, term->rows, setting),
+                   in_column_panels(t, term->child[0], term->child[1]->rows, width.value, setting),
+                   fetched(t, term->columns));
 }
 
 const Rule stream_columns = {"stream-columns", SUBJECT_ANY, panel_widths, panel_by_panel};

@@ -16,11 +16,8 @@ static inline const Term *delivered(Terms *t, int64_t n, const Setting *setting)
     return setting->in_place ? identity(t, n) : sent(t, n, setting);
 }
 
-/* body ⊗ I(width), where each pass sweeps all the columns before the next starts. */
-const Term *swept(Terms *t, const Term *body, int64_t width, const Setting *setting);
-
-/* body ⊗ I(count) in one trip, as panels of so many columns. */
-const Term *column_trip(Terms *t, const Term *body, int64_t count, int64_t width, const Setting *setting);
+/* body ⊗ I(count), where each pass sweeps a panel of so many columns before the next starts. */
+const Term *in_column_panels(Terms *t, const Term *body, int64_t count, int64_t width, const Setting *setting);
 
 /* The widest panel of body's columns that the fast memory holds, up to a packet. */
 int64_t panel_width(const Term *body, const Setting *setting);

@@ -18,7 +18,7 @@ static const Term *transposing_panel(Terms *t, const Term *dft, int64_t a, int64
                                      const Setting *setting) {
     const Term *rows = resized(t, dft, a * r);
     int64_t line = setting->target->machine.line_bytes / element_bytes(setting->target);
-    return PRODUCT(t, kron(t, identity(t, w), swept(t, resized(t, dft, a), r, setting)),
+    return PRODUCT(t, kron(t, identity(t, w), in_column_panels(t, resized(t, dft, a), r, r, setting)),
                    packet_buffer(t, a * r * w, r, a, line, setting), exchanged(t, a, w, r),
                    stride_permutation(t, r * a * w, a * w), kron(t, twiddles(t, rows, a), identity(t, w)),
                    kron(t, kernel(t, resized(t, dft, r)), lanes(t, a * w, setting->vec)));
@@ -49,7 +49,7 @@ static const Term *in_two_trips(Terms *t, const Term *dft, const Setting *settin
     int64_t n = dft->rows, r = choice.variant & RADIX_MASK, w = choice.variant >> WIDTH_SHIFT, a = choice.value / r,
             b = n / choice.value;
     return PRODUCT(t, sent(t, n, setting), exchanged(t, a, b, r),
-                   kron(t, identity(t, a), swept(t, resized(t, dft, b), r, setting)), fetched(t, n),
+                   kron(t, identity(t, a), in_column_panels(t, resized(t, dft, b), r, r, setting)), fetched(t, n),
                    packet_buffer(t, n, r, b, 2 * r, setting), sent(t, n, setting),
                    kron(t, identity(t, a), compact(t, ATOM(t, TERM_TWIDDLE, b * r, r, root_order(dft)))),
                    exchanged(t, b, a, r), kron(t, ATOM(t, TERM_TWIDDLE, b * a, a, root_order(dft) / r), identity(t, r)),
@@ -78,12 +78,9 @@ static const Term *in_three_trips(Terms *t, const Term *dft, const Setting *sett
         exchanged(t, m, p, p),
 
         kron(t, identity(t, m), transposing_panel(t, dft, p / r, r, p, setting)), exchanged(t, p, m, p), fetched(t, n));
-    Setting later = *setting;
-    later.in_place = true;
-    const Term *blocks = kron(
-        t, middle, ATOM(t, TERM_LANES, p, setting->vec, max64(min64(p, panel_width(middle, setting)), setting->vec)));
+    const Term *blocks = in_column_panels(t, middle, p, panel_width(middle, setting), setting);
     const Term *corners = kron(t, identity(t, m), compact(t, ATOM(t, TERM_TWIDDLE, p * p, p, order)));
-    return PRODUCT(t, column_trip(t, outer, m * p, panel_width(outer, setting), &later), between,
+    return PRODUCT(t, in_column_panels(t, outer, m * p, panel_width(outer, setting), setting), fetched(t, n), between,
                    kron(t, ATOM(t, TERM_TWIDDLE, p * m, m, order / p), identity(t, p)), kron(t, identity(t, p), blocks),
                    exchanged(t, m, p, p), corners, exchanged(t, p, m, p), fetched(t, n), between, tiles);
 }
