@@ -1,5 +1,7 @@
 #include "machine/machine.h"
 
+#include "machine/processors.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,11 +10,7 @@
 #include <cpuid.h>
 #endif
 
-static const struct {
-    const char *name;
-    int vector_bytes, registers;
-    bool has_lane_masks;
-} instruction_sets[ISA_COUNT] = {
+static const InstructionSet instruction_sets[ISA_COUNT] = {
     [ISA_INTERPRETER] = {"interpreter", 64, 32, true},
     [ISA_AVX2] = {"avx2", 32, 16, false},
     [ISA_AVX512] = {"avx512", 64, 32, true},
@@ -40,6 +38,7 @@ static void detect_caches(unsigned leaf) {
         if ((a & 31) == INSTRUCTIONS || level < 1 || level > CACHE_LEVELS) continue;
         host.cache[level - 1] = (Cache){(int64_t)ways * partitions * line * (c + 1), (int)ways};
         host.line_bytes = (int)line;
+        if (level == CACHE_LEVELS) host.last_cache_cores = (int)(a >> 14 & 4095) + 1;
     }
 }
 
@@ -97,4 +96,10 @@ Machine machine_current(Context *context) {
     context_fail(context, WHORL_INVALID, "WHORL_ISA is '%.40s'; it must be avx512, avx2, neon or interpreter", cap);
 }
 
+InstructionSet instruction_set(Isa isa) { return instruction_sets[isa]; }
+
 const char *isa_name(Isa isa) { return instruction_sets[isa].name; }
+
+Isa isa_to_run(Isa isa) { return machine_capped(isa).isa == isa ? isa : ISA_INTERPRETER; }
+
+int machine_cores(const Machine *machine) { return machine->cores ? machine->cores : usable_processors(); }

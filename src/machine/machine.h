@@ -22,6 +22,8 @@ typedef struct {
     Cache cache[CACHE_LEVELS];
     int64_t local_store_bytes; /* each core's, where transfers fill one in place of the caches; otherwise 0 */
     int packet_bytes;          /* the shortest run of memory that moves at nearly full speed */
+    int cores;                 /* 0 for as many as the system allows, which is slow to ask */
+    int last_cache_cores;      /* the most that share one; 0 for all */
     char name[49];
 } Machine;
 
@@ -34,7 +36,19 @@ Machine machine_current(Context *context);
 /* This machine's caches with any instruction set, for code that is only inspected. */
 Machine machine_pretending(Isa isa);
 
+typedef struct {
+    const char *name;
+    int vector_bytes, registers;
+    bool has_lane_masks;
+} InstructionSet;
+
+InstructionSet instruction_set(Isa isa);
 const char *isa_name(Isa isa);
+
+/* An emitter whose code for that instruction set runs here: its own, or else the interpreter. */
+Isa isa_to_run(Isa isa);
+
+int machine_cores(const Machine *machine);
 
 /* A machine at one precision. */
 typedef struct {
@@ -44,3 +58,8 @@ typedef struct {
 
 static inline int element_bytes(const Target *target) { return 2 * target->real_bytes; }
 static inline int vector_elements(const Target *target) { return target->machine.vector_bytes / element_bytes(target); }
+
+/* How many of that many neighbouring cores share one last cache. */
+static inline int sharing_last_cache(const Machine *machine, int cores) {
+    return machine->last_cache_cores && machine->last_cache_cores < cores ? machine->last_cache_cores : cores;
+}

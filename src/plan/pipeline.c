@@ -1,7 +1,6 @@
 #include "plan/pipeline.h"
 
 #include "base/integers.h"
-#include "machine/processors.h"
 #include "plan/row_sums.h"
 #include "plan/timing.h"
 #include "search/tune.h"
@@ -65,7 +64,7 @@ static int threads_for(Terms *t, const Request *request, Solution serial) {
     if (serial.term->threads || request->threads < 2) return 1;
     if (request->exact_threads) return request->threads;
     if (serial.cost.cycles < LEAST_CYCLES) return 1;
-    int best = 1, most = (int)min64(request->threads, usable_processors());
+    int best = 1, most = (int)min64(request->threads, machine_cores(&request->target.machine));
     double least = cost_within_limit(serial.cost, &(Setting){.memory_limit = request->memory_limit});
     for (int threads = 2; threads < 2 * most; threads *= 2) {
         Compilation spread = pipeline_spread(t, request, serial.term, (int)min64(threads, most));

@@ -18,7 +18,7 @@ static void compile_and_run(Context *context, void *argument) {
     Program program = pipeline_lower(&terms, &request, term);
     double *ones = NEW(context, double, 2 * term->columns), *sums = NEW(context, double, 2 * term->rows);
     for (int64_t i = 0; i < term->columns; i++) ones[2 * i] = 1;
-    const Executable *executable = executable_for_context(context, request.target.machine.isa, &program);
+    const Executable *executable = executable_for_context(context, isa_to_run(request.target.machine.isa), &program);
     executable_run(executable, ones, sums, NEW(context, char, (int64_t)executable->workspace_bytes));
     for (int64_t i = 0; i < term->rows; i++) job->sums[i] = (Complex){sums[2 * i], sums[2 * i + 1]};
 }

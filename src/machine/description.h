@@ -1,0 +1,31 @@
+/* A machine as a file of `key = value` lines: the facts that plans depend on, and the rates that only predictions do.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "machine/machine.h"
+
+/* Where data comes from: each cache, and then memory. */
+enum { LEVEL_MEMORY = CACHE_LEVELS, LEVEL_COUNT };
+
+/* Bandwidth is known for packets of SMALLEST_PACKET_BYTES << i. */
+enum { SMALLEST_PACKET_BYTES = 64, PACKET_SIZES = 7 };
+
+/* Bandwidths are in GB/s, and count the bytes read and those written. 0 stands for a rate that is not known. */
+typedef struct {
+    double clock_ghz, peak_gflops; /* one core's FMAs, in f64 */
+    double one_core[LEVEL_COUNT], all_cores[LEVEL_COUNT];
+    double packets[PACKET_SIZES]; /* one core's, from and to memory */
+    double core_to_core_ns;
+} Rates;
+
+typedef struct {
+    Machine machine;
+    Rates rates;
+} Description;
+
+/* Keys that are left out get defaults that do not depend on the host. Errors name the source and the line. */
+Description description_parse(Context *context, const char *source, const char *text);
+
+/* Leaves out the rates that are not known. */
+void description_print(Text *text, const Description *description);
