@@ -1,6 +1,7 @@
 /* The whorl tool. A command runs in one context, and a failure of that is one message and exit status 2. */
 #pragma once
 
+#include "machine/description.h"
 #include "plan/pipeline.h"
 
 enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2 };
@@ -27,7 +28,8 @@ typedef struct {
     Context *context;
     Terms terms;
     Options options;
-    const char *formula; /* its text */
+    const char *formula;          /* its text */
+    const Description *described; /* by --machine; NULL for the host */
     int exit_status;
 } Invocation;
 
@@ -35,11 +37,16 @@ void command_run(Invocation *call);
 void command_explain(Invocation *call);
 void command_verify(Invocation *call);
 void command_bench(Invocation *call);
+void command_model(Invocation *call);
 void command_machine(Invocation *call);
+
+const Description *read_description(Context *context, const char *path);
 
 /* The options as a problem for the formula's text. */
 whorl_problem problem_for(const Invocation *call, const char *formula);
-/* And as a request to the pipeline. It lives as long as the context. */
+/* And as a request to the pipeline, for the described machine if there is one. It lives as long as the context. */
 const Request *request_for(Invocation *call, const char *formula);
 /* Through the public interface; destroyed with the context. */
 const whorl_plan *plan_for(Invocation *call, const whorl_problem *problem);
+/* The same for the described machine, which that interface cannot name. */
+const whorl_plan *described_plan_for(Invocation *call, const Request *request);

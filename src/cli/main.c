@@ -3,8 +3,8 @@
 #include "cli/files.h"
 #include "cli/help.h"
 #include "formula/syntax.h"
+#include "machine/sizes.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
@@ -47,10 +47,11 @@ typedef struct {
 
 static const Command commands[] = {
     {"run", "run FORMULA IN.npy OUT.npy", "jfelankociurmwz", 2, command_run},
-    {"explain", "explain FORMULA", "jftpels", 0, command_explain},
+    {"explain", "explain FORMULA", "jftpelsM", 0, command_explain},
     {"verify", "verify FORMULA [--equals FORMULA]", "jftpelq", 0, command_verify},
-    {"bench", "bench FORMULA", "jftpel", 0, command_bench},
-    {"machine", "machine", "", 0, command_machine},
+    {"bench", "bench FORMULA", "jftpelM", 0, command_bench},
+    {"model", "model FORMULA", "jftpelM", 0, command_model},
+    {"machine", "machine", "M", 0, command_machine},
 };
 
 typedef struct {
@@ -98,13 +99,8 @@ static double number_in(Context *context, const char *option, const char *value,
 }
 
 static int64_t size_in(Context *context, const char *option, const char *value) {
-    static const char units[] = "KMGT";
-    char *end = NULL;
-    double bytes = strtod(value, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (unit) bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
-    end += unit ? 1 + (end[1] == 'i') : 0;
-    if (end[*end == 'B'] || !(bytes >= 1 && bytes <= (double)MAX_SIZE))
+    double bytes = size_parse(value);
+    if (!(bytes >= 1 && bytes <= (double)MAX_SIZE))
         context_fail(context, WHORL_INVALID, "--%s must be a size such as 256M or 2G, not '%s'", option, value);
     return (int64_t)bytes;
 }
@@ -202,6 +198,7 @@ static void dispatch(Context *context, void *argument) {
     if (formula_is_operand) call->formula = tool->words[optind++];
     if (call->options.formula_file)
         call->formula = read_text_file(context, call->options.formula_file, MAX_FORMULA_BYTES);
+    if (call->options.machine_file) call->described = read_description(context, call->options.machine_file);
     call->options.operands = tool->words + optind;
     command->run(call);
     if (fflush(stdout) != 0) context_fail(context, WHORL_INVALID, "cannot write the output: %s", strerror(errno));

@@ -1,6 +1,9 @@
 #include "cli/peak.h"
 
+#include "base/clock.h"
 #include "plan/timing.h"
+
+#include <math.h>
 
 /* Enough chains to hide an FMA's latency on two pipes, and few enough for 16 registers. */
 enum { CHAINS = 12, ROUNDS = 64, TRIPS = 100 };
@@ -30,4 +33,22 @@ double measure_peak(Context *context, const Target *target) {
     double seconds = time_executable(executable, memory, memory + (ptrdiff_t)(CHAINS + 1) * bytes,
                                      NEW(context, char, (int64_t)executable->workspace_bytes), 1e-3, 10);
     return program_counts(&program).flops / seconds;
+}
+
+/* A chain of additions takes a cycle each. The step is hidden, as some cores add constants while they rename. */
+double measure_clock(void) {
+    enum { ADDITIONS = 1 << 19, ATTEMPTS = 30 };
+    double best = INFINITY;
+    uint64_t sum = 0, step = 1;
+    __asm__ volatile("" : "+r"(step));
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        double start = seconds_now();
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < ADDITIONS; i++) {
+            sum += step;
+            __asm__ volatile("" : "+r"(sum));
+        }
+        best = fmin(best, seconds_now() - start);
+    }
+    return ADDITIONS / best;
 }
