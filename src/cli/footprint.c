@@ -19,7 +19,7 @@ static int by_start(const void *a, const void *b) {
 
 Pattern pattern_of(Context *context, const Kernel *kernel, int stream) {
     const Block *block = &kernel->block;
-    Pattern pattern = {.spacing = INFINITY, .index_stream = NONE};
+    Pattern pattern = {.index_stream = NONE};
     LIST(Run) runs = {0};
     double indexed_bytes = 0; /* taken to lie end to end */
     for (const Op *op = block->ops.items; op < block->ops.items + block->ops.count; op++) {
@@ -39,10 +39,10 @@ Pattern pattern_of(Context *context, const Kernel *kernel, int stream) {
     }
     if (runs.count == 0) return pattern;
     qsort(runs.items, (size_t)runs.count, sizeof(Run), by_start);
-    double start = -INFINITY, end = -INFINITY, covered = 0, count = 0;
+    double start = -INFINITY, end = -INFINITY, covered = 0, count = 0, spacing = INFINITY;
     for (const Run *run = runs.items; run < runs.items + runs.count; run++) {
         if (run->start > end) {
-            pattern.spacing = fmin(pattern.spacing, run->start - start);
+            spacing = fmin(spacing, run->start - start);
             start = end = run->start;
             count++;
         }
@@ -50,7 +50,7 @@ Pattern pattern_of(Context *context, const Kernel *kernel, int stream) {
         end = fmax(end, run->start + run->length);
     }
     double base = (double)kernel->streams[stream].offset;
-    pattern.once = (Footprint){base + runs.items[0].start, base + end, covered / count, count};
+    pattern.once = (Footprint){base + runs.items[0].start, base + end, covered / count, count, spacing};
     return pattern;
 }
 
@@ -70,7 +70,8 @@ Footprint footprint_of(const Kernel *kernel, int stream, const Pattern *pattern,
     if (f.runs == 0) return f;
     Repeat repeats[depth - first + 1];
     int count = 0;
-    repeats[count++] = (Repeat){pattern->spacing, f.runs};
+    repeats[count++] = (Repeat){f.spacing, f.runs};
+    f.spacing = INFINITY;
     f.runs = 1;
     for (int d = first; d < depth; d++) {
         Motion motion = kernel->streams[stream].motion[d];
@@ -84,10 +85,12 @@ Footprint footprint_of(const Kernel *kernel, int stream, const Pattern *pattern,
     }
     qsort(repeats, (size_t)count, sizeof(Repeat), by_step);
     for (const Repeat *repeat = repeats; repeat < repeats + count; repeat++) {
-        if (repeat->step <= f.run)
+        if (repeat->step <= f.run) {
             f.run += repeat->step * (repeat->count - 1);
-        else
+        } else {
             f.runs *= repeat->count;
+            f.spacing = fmin(f.spacing, repeat->step);
+        }
     }
     if (pattern->index_stream != NONE) f.high = fmax(f.high, f.low + f.run * f.runs);
     return f;

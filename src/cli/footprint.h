@@ -6,12 +6,12 @@
 /* Runs of equal length within [low, high), in bytes, with the other loops at their first trip. */
 typedef struct {
     double low, high, run, runs;
+    double spacing; /* between the nearest two runs; infinite if there is one */
 } Footprint;
 
 /* What a kernel's accesses to one stream cover. It has no runs if there are none. */
 typedef struct {
     Footprint once;
-    double spacing;   /* between the nearest two runs */
     int index_stream; /* NONE, or a table that moves the accesses in ways that are not followed here */
 } Pattern;
 

@@ -12,6 +12,8 @@ static const double STORE_CYCLES = 0.9, CALL_CYCLES = 4;
 static const double EXPOSED = 0.5;
 /* Memory's latency slows a stream that nothing prefetches by this factor. */
 static const double UNANNOUNCED_SLOWDOWN = 1.5;
+/* In cycles: runs in the same sets evict each other, and each misses the TLB and restarts the prefetcher. */
+static const double CROWDED_RUN_CYCLES = 10;
 /* A barrier is a line sent to each thread, and one sent back, and each first has to be taken from its reader. */
 static const double CROSSINGS_PER_BARRIER = 4;
 
@@ -44,7 +46,9 @@ static double traffic_seconds(const Demand *demand, const Rates *rates, int leve
 }
 
 static double kernel_seconds(const Demand *demand, const Work *work, const Machine *machine, const Rates *rates) {
-    double overhead = (STORE_CYCLES * demand->stores + CALL_CYCLES * demand->calls) / (GIGA * rates->clock_ghz);
+    double overhead =
+        (STORE_CYCLES * demand->stores + CALL_CYCLES * demand->calls + CROWDED_RUN_CYCLES * demand->crowded_runs) /
+        (GIGA * rates->clock_ghz);
     double core = (arithmetic_seconds(demand, machine, rates) / PIPES_BUSY + overhead) / work->threads / work->balance;
     double traffic = 0;
     for (int level = 1; level < LEVEL_COUNT; level++) {

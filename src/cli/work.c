@@ -149,11 +149,14 @@ static double capacity_before(const Survey *s, int level) {
                                 : fmax(bytes / sharing_last_cache(m, s->work.threads), capacity_before(s, level - 1));
 }
 
-/* The runs of one trip of the loop at that depth, as a place in Demand's packets, or one past them. */
-static int packet_size_of(const Site *site, int stream, int depth) {
+/* The runs as the caches meet them, when the loop at that depth is the one that moves the data. */
+static Footprint runs_met(const Site *site, int stream, int depth) {
     Footprint trip = site_footprint(site, stream, depth + 1);
-    double run = trip.runs > MOST_RUNS_FOLLOWED ? trip.run : site_footprint(site, stream, depth).run;
-    return (int)fmin(fmax(ceil(log2(run / SMALLEST_PACKET_BYTES)), 0), PACKET_SIZES);
+    return trip.runs > MOST_RUNS_FOLLOWED ? trip : site_footprint(site, stream, depth);
+}
+
+static bool share_sets(Footprint runs, Cache cache) {
+    return fmod(runs.spacing, (double)cache.bytes / cache.ways) == 0;
 }
 
 static void charge(Survey *s, int level, Use use, int depth, double bytes) {
@@ -162,10 +165,15 @@ static void charge(Survey *s, int level, Use use, int depth, double bytes) {
     Demand *demand = &s->work.kernels.items[use.site];
     if (stream->bypasses && level < LEVEL_MEMORY) return;
     demand->bytes[level] += bytes;
+    Footprint runs = runs_met(site, use.stream, depth);
+    double run = fmax(runs.run, SMALLEST_PACKET_BYTES);
+    bool is_announced = stream->ahead || stream->bypasses;
+    if (level == CACHE_LEVELS - 1 && !is_announced && share_sets(runs, s->machine->cache[0]))
+        demand->crowded_runs += bytes / run;
     if (level < LEVEL_MEMORY) return;
-    int size = packet_size_of(site, use.stream, depth);
+    int size = (int)ceil(log2(run / SMALLEST_PACKET_BYTES));
     if (size < PACKET_SIZES) demand->packets[size] += bytes;
-    if (!stream->ahead && !stream->bypasses) demand->unannounced_bytes += bytes;
+    if (!is_announced) demand->unannounced_bytes += bytes;
 }
 
 static void move_once(Survey *s, int level, Extent extent, double times) {

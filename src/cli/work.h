@@ -11,6 +11,7 @@ typedef struct {
     double fetched[LEVEL_COUNT];                       /* more, for lines that are read only to be overwritten */
     double packets[PACKET_SIZES]; /* the bytes of memory that move in short runs, by their length */
     double unannounced_bytes;     /* the bytes of memory that neither prefetch nor bypass */
+    double crowded_runs;          /* from beyond L2, not prefetched, and all in the same sets of L1 */
 } Demand;
 
 typedef struct {
