@@ -154,6 +154,13 @@ def test_passes_that_do_not_fit_each_make_a_trip_at_their_packet_size(described)
     assert quantities(report, "memory") == about(moved / 2 / 5e9 + moved / 2 / 20e9, moved, 256)
 
 
+def test_mirrored_accesses_move_both_halves_of_a_spectrum(described):
+    assert "index[" in whorl("explain", "RDFT(4194304)", "--stage", "loops", *described())
+    report = whorl("model", "RDFT(4194304)", *described())
+    assert quantities(report, "compulsory")[1:] == about(2 * 2**22 * 8)
+    assert quantities(report, "memory")[1] / 2**26 % 1 < 0.2  # whole trips, and the tables
+
+
 def test_a_local_store_is_filled_on_each_run():
     report = whorl("model", "DFT(256)", "--machine", str(EXAMPLES / "local-store.machine"))
     assert quantities(report, "compulsory") == about(8192 / 20e9, 8192)

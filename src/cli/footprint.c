@@ -17,27 +17,10 @@ static int by_start(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-Pattern pattern_of(Context *context, const Kernel *kernel, int stream) {
-    const Block *block = &kernel->block;
-    Pattern pattern = {.index_stream = NONE};
-    LIST(Run) runs = {0};
-    double indexed_bytes = 0; /* taken to lie end to end */
-    for (const Op *op = block->ops.items; op < block->ops.items + block->ops.count; op++) {
-        double bytes = access_bytes(block, op);
-        if (bytes == 0) continue;
-        const Access *access = &op->access;
-        if (access->index_stream == stream) PUSH(context, runs, (Run){(double)access->index_offset, sizeof(int64_t)});
-        if (access->stream != stream) continue;
-        if (access->index_stream == NONE) {
-            PUSH(context, runs,
-                 (Run){(double)access->offset + block->real_bytes * __builtin_ctz(access->lanes), bytes});
-        } else {
-            PUSH(context, runs, (Run){indexed_bytes, bytes});
-            indexed_bytes += bytes;
-            pattern.index_stream = access->index_stream;
-        }
-    }
-    if (runs.count == 0) return pattern;
+typedef LIST(Run) Runs;
+
+static Footprint joined(Runs runs, double base) {
+    if (runs.count == 0) return (Footprint){0};
     qsort(runs.items, (size_t)runs.count, sizeof(Run), by_start);
     double start = -INFINITY, end = -INFINITY, covered = 0, count = 0, spacing = INFINITY;
     for (const Run *run = runs.items; run < runs.items + runs.count; run++) {
@@ -49,8 +32,36 @@ Pattern pattern_of(Context *context, const Kernel *kernel, int stream) {
         covered += fmax(0, run->start + run->length - end);
         end = fmax(end, run->start + run->length);
     }
-    double base = (double)kernel->streams[stream].offset;
-    pattern.once = (Footprint){base + runs.items[0].start, base + end, covered / count, count, spacing};
+    return (Footprint){base + runs.items[0].start, base + end, covered / count, count, spacing};
+}
+
+Pattern pattern_of(Context *context, const Kernel *kernel, int stream) {
+    const Block *block = &kernel->block;
+    Pattern pattern = {.mirror_stream = NONE, .index_table = NONE};
+    Runs plain = {0}, mirrored = {0};
+    double indexed_bytes = 0; /* taken to lie end to end */
+    for (const Op *op = block->ops.items; op < block->ops.items + block->ops.count; op++) {
+        double bytes = access_bytes(block, op);
+        if (bytes == 0) continue;
+        const Access *access = &op->access;
+        bool reads_table = access->index_stream != NONE && access->index_offset != NONE;
+        if (reads_table && access->index_stream == stream)
+            PUSH(context, plain, (Run){(double)access->index_offset, sizeof(int64_t)});
+        if (access->stream != stream) continue;
+        Run run = {(double)access->offset + block->real_bytes * __builtin_ctz(access->lanes), bytes};
+        if (reads_table) {
+            PUSH(context, plain, (Run){indexed_bytes, bytes});
+            indexed_bytes += bytes;
+            pattern.index_table = access->index_stream;
+        } else if (access->index_stream != NONE) {
+            PUSH(context, mirrored, run);
+            pattern.mirror_stream = access->index_stream;
+        } else {
+            PUSH(context, plain, run);
+        }
+    }
+    pattern.plain = joined(plain, (double)kernel->streams[stream].offset);
+    pattern.mirrored = joined(mirrored, (double)kernel->streams[stream].offset);
     return pattern;
 }
 
@@ -64,23 +75,22 @@ static int by_step(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-Footprint footprint_of(const Kernel *kernel, int stream, const Pattern *pattern, const int64_t *trips, int first,
-                       int depth) {
-    Footprint f = pattern->once;
+/* Each loop moves the stream, and also the index and the table, where there are such. */
+static Footprint swept(Footprint f, const Motion *own, const Motion *index, const Motion *table, Loops loops) {
     if (f.runs == 0) return f;
-    Repeat repeats[depth - first + 1];
+    Repeat repeats[loops.end - loops.first + 1];
     int count = 0;
     repeats[count++] = (Repeat){f.spacing, f.runs};
     f.spacing = INFINITY;
     f.runs = 1;
-    for (int d = first; d < depth; d++) {
-        Motion motion = kernel->streams[stream].motion[d];
-        if (motion.step && trips[d] > 1) {
-            double reach = (double)motion.step * (double)(trips[d] - 1) - (double)motion.back;
+    for (int d = loops.first; d < loops.end; d++) {
+        double trips = (double)loops.trips[d], step = (double)(own[d].step + (index ? index[d].step : 0));
+        if (step != 0 && trips > 1) {
+            double reach = step * (trips - 1) - (double)(own[d].back + (index ? index[d].back : 0));
             *(reach < 0 ? &f.low : &f.high) += reach;
-            repeats[count++] = (Repeat){fabs(reach) / (double)(trips[d] - 1), (double)trips[d]};
-        } else if (pattern->index_stream != NONE && kernel->streams[pattern->index_stream].motion[d].step) {
-            f.runs *= (double)trips[d];
+            repeats[count++] = (Repeat){fabs(reach) / (trips - 1), trips};
+        } else if (table && table[d].step) {
+            f.runs *= trips;
         }
     }
     qsort(repeats, (size_t)count, sizeof(Repeat), by_step);
@@ -92,8 +102,22 @@ Footprint footprint_of(const Kernel *kernel, int stream, const Pattern *pattern,
             f.spacing = fmin(f.spacing, repeat->step);
         }
     }
-    if (pattern->index_stream != NONE) f.high = fmax(f.high, f.low + f.run * f.runs);
+    if (table) f.high = fmax(f.high, f.low + f.run * f.runs);
     return f;
+}
+
+static const Motion *motion_if_any(const Kernel *kernel, int stream) {
+    return stream == NONE ? NULL : kernel->streams[stream].motion;
+}
+
+Footprint footprint_of(const Kernel *kernel, int stream, const Pattern *pattern, Loops loops) {
+    const Motion *own = kernel->streams[stream].motion;
+    Footprint a = swept(pattern->plain, own, NULL, motion_if_any(kernel, pattern->index_table), loops),
+              b = swept(pattern->mirrored, own, motion_if_any(kernel, pattern->mirror_stream), NULL, loops);
+    if (a.runs == 0 || b.runs == 0) return a.runs == 0 ? b : a;
+    double runs = a.runs + b.runs;
+    return (Footprint){fmin(a.low, b.low), fmax(a.high, b.high), (a.run * a.runs + b.run * b.runs) / runs, runs,
+                       fmin(a.spacing, b.spacing)};
 }
 
 double footprint_bytes(Footprint f, int line_bytes) { return fmin(f.runs * fmax(f.run, line_bytes), f.high - f.low); }

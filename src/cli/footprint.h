@@ -11,15 +11,20 @@ typedef struct {
 
 /* What a kernel's accesses to one stream cover. It has no runs if there are none. */
 typedef struct {
-    Footprint once;
-    int index_stream; /* NONE, or a table that moves the accesses in ways that are not followed here */
+    Footprint plain, mirrored; /* the latter moves by an index stream as well */
+    int mirror_stream;
+    int index_table; /* NONE, or one that moves the plain accesses in ways that are not followed here */
 } Pattern;
 
 Pattern pattern_of(Context *context, const Kernel *kernel, int stream);
 
-/* Over the loops from `first` to the innermost, of the `depth` that are around the kernel. */
-Footprint footprint_of(const Kernel *kernel, int stream, const Pattern *pattern, const int64_t *trips, int first,
-                       int depth);
+/* Those of the loops around a kernel that run, by depth. */
+typedef struct {
+    const int64_t *trips;
+    int first, end;
+} Loops;
+
+Footprint footprint_of(const Kernel *kernel, int stream, const Pattern *pattern, Loops loops);
 
 /* In whole lines. */
 double footprint_bytes(Footprint footprint, int line_bytes);

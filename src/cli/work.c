@@ -11,11 +11,6 @@
 /* A loop that lengthens no more runs than this at a time reads like one long run to the prefetchers. */
 enum { MOST_RUNS_FOLLOWED = 32 };
 
-static double barriers(const Program *program) { return program->phases.count; }
-
-/* The mean of the threads' shares over the largest. The shares are taken to be even. */
-static double balance(const Program *program) { return 1; }
-
 /* A kernel in its loops. */
 typedef struct {
     const Kernel *kernel;
@@ -71,8 +66,8 @@ static int kernels_in(const Node *node) {
 }
 
 static Footprint site_footprint(const Site *site, int stream, int depth) {
-    return footprint_of(site->kernel, stream, &site->patterns[stream], site->trips, (int)min64(depth, site->depth),
-                        site->depth);
+    Loops loops = {site->trips, (int)min64(depth, site->depth), site->depth};
+    return footprint_of(site->kernel, stream, &site->patterns[stream], loops);
 }
 
 /* One stream's part in a region. */
@@ -188,11 +183,18 @@ static void move_once(Survey *s, int level, Extent extent, double times) {
     }
 }
 
+/* Across a barrier data changes cores, and so stays in nothing that is one core's own. */
+static bool stays_nearer(const Survey *s, int level, Extent extent, int threads, bool has_barriers) {
+    bool is_private = level < LEVEL_MEMORY || s->machine->local_store_bytes;
+    return !(has_barriers && is_private) && bytes_touched(s, extent, threads) <= capacity_before(s, level);
+}
+
 static void move_nodes(Survey *s, int level, const Node *node, int first, int depth, double times) {
     for (; node; node = node->next) {
         int end = first + kernels_in(node);
+        bool is_joint = node->kind == NODE_LOOP && node->loop.sharing == LOOP_IN_TURN && s->work.threads > 1;
         if (node->kind == NODE_KERNEL ||
-            bytes_touched(s, (Extent){first, end, depth + 1}, 1) <= capacity_before(s, level))
+            stays_nearer(s, level, (Extent){first, end, depth + 1}, is_joint ? s->work.threads : 1, is_joint))
             move_once(s, level, (Extent){first, end, depth}, times);
         else
             move_nodes(s, level, node->loop.body, first, depth + 1, times * (double)node->loop.trips);
@@ -206,9 +208,7 @@ static bool has_level(const Machine *machine, int level) {
 
 static void move_program(Survey *s, int level, const Program *program) {
     Extent all = {0, s->sites.count, 0};
-    bool fits = bytes_touched(s, all, s->work.threads) <= capacity_before(s, level);
-    bool changes_cores = s->work.barriers > 1 && level < LEVEL_MEMORY;
-    if (!fits || changes_cores || s->bypasses)
+    if (s->bypasses || !stays_nearer(s, level, all, s->work.threads, s->work.barriers > 1))
         move_nodes(s, level, program->first, 0, 0, 1);
     else if (s->machine->local_store_bytes) /* which keeps nothing from run to run */
         move_once(s, level, all, 1);
@@ -240,8 +240,8 @@ Work work_of(Context *context, const Machine *machine, const Program *program) {
     Survey s = {context, machine, .work = {.threads = 1, .balance = 1}};
     if (program->threads > 1)
         s.work = (Work){.threads = (int)min64(program->threads, machine_cores(machine)),
-                        .barriers = barriers(program),
-                        .balance = balance(program)};
+                        .barriers = program_barriers(program),
+                        .balance = program_balance(program)};
     find_sites(&s, program->first, NULL, 0, 1);
     if (s.sites.count == 0) return s.work;
     for (int level = 1; level < LEVEL_COUNT; level++)
