@@ -148,7 +148,8 @@ def test_passes_that_do_not_fit_each_make_a_trip_at_their_packet_size(described)
     butterflies = "kernel(matrix([1,1],[1,-1])) x lanes(524288,2)"
     moved = 2 * 2**20 * 16
     assert quantities(whorl("model", butterflies, *described()), "memory")[1:] == about(moved)
-    assert quantities(whorl("model", f"({butterflies}) * ({butterflies})", *described()), "memory")[1:] == about(2 * moved)
+    twice = f"({butterflies}) * ({butterflies})"
+    assert quantities(whorl("model", twice, *described()), "memory")[1:] == about(2 * moved)
     gather = "L(65536,256) x lanes(16,2)"
     report = whorl("model", gather, *described(packet_256_gbs=5))
     assert quantities(report, "memory") == about(moved / 2 / 5e9 + moved / 2 / 20e9, moved, 256)

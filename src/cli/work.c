@@ -81,6 +81,7 @@ typedef struct {
 typedef struct {
     Memory memory;
     double high, bytes;
+    int uses;
     Use first, last_write; /* the latter has no bytes if nothing is written */
 } Region;
 
@@ -116,6 +117,7 @@ static Regions regions_of(const Survey *s, Extent extent) {
             PUSH(s->context, regions, (Region){use.memory, use.high});
             r = &regions.items[regions.count - 1];
         }
+        r->uses++;
         r->high = fmax(r->high, use.high);
         r->bytes = fmax(r->bytes, use.bytes);
         bool is_earlier = use.site < r->first.site || (use.site == r->first.site && use.stream < r->first.stream);
@@ -126,12 +128,20 @@ static Regions regions_of(const Survey *s, Extent extent) {
     return regions;
 }
 
-/* What one thread touches, if that many divide all but their scratch between them. */
-static double bytes_touched(const Survey *s, Extent extent, int threads) {
+/* A store past the caches leaves nothing in them, and a local store holds a transfer only until it has been used. */
+static bool passes_through(const Survey *s, const Region *region) {
+    const Stream *stream = &s->sites.items[region->first.site].kernel->streams[region->first.stream];
+    return region->uses == 1 && (stream->bypasses || (stream->ahead && s->machine->local_store_bytes));
+}
+
+/* The room that one thread needs, if that many divide all but their scratch between them. */
+static double bytes_held(const Survey *s, Extent extent, int threads) {
     Regions regions = regions_of(s, extent);
     double bytes = 0;
-    for (int i = 0; i < regions.count; i++)
-        bytes += regions.items[i].bytes / (regions.items[i].memory == MEMORY_SCRATCH ? 1 : threads);
+    for (int i = 0; i < regions.count; i++) {
+        const Region *r = &regions.items[i];
+        if (!passes_through(s, r)) bytes += r->bytes / (r->memory == MEMORY_SCRATCH ? 1 : threads);
+    }
     return bytes;
 }
 
@@ -186,7 +196,7 @@ static void move_once(Survey *s, int level, Extent extent, double times) {
 /* Across a barrier data changes cores, and so stays in nothing that is one core's own. */
 static bool stays_nearer(const Survey *s, int level, Extent extent, int threads, bool has_barriers) {
     bool is_private = level < LEVEL_MEMORY || s->machine->local_store_bytes;
-    return !(has_barriers && is_private) && bytes_touched(s, extent, threads) <= capacity_before(s, level);
+    return !(has_barriers && is_private) && bytes_held(s, extent, threads) <= capacity_before(s, level);
 }
 
 static void move_nodes(Survey *s, int level, const Node *node, int first, int depth, double times) {
