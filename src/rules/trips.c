@@ -21,12 +21,27 @@ int64_t first_trip_length(int64_t n, int64_t longest) {
     return length;
 }
 
+/* The twiddles of every low-th column. */
+static const Term *coarse_twiddles(Terms *t, int64_t rows, Columns columns, int64_t low, int64_t order) {
+    int64_t high = columns.count / low;
+    if (columns.count == columns.all && order % low == 0) return ATOM(t, TERM_TWIDDLE, rows * high, high, order / low);
+    return table(t, PRODUCT(t, kron(t, identity(t, rows * high), window(t, 1, low, 0)),
+                            kron(t, identity(t, rows), window(t, columns.count, columns.all, columns.first)),
+                            ATOM(t, TERM_TWIDDLE, rows * columns.all, columns.all, order)));
+}
+
 const Term *split_twiddles(Terms *t, int64_t rows, Columns columns, int64_t low, int64_t order) {
-    int64_t high = columns.count / low, all = ceiling_division(columns.all, low);
-    const Term *coarse = ATOM(t, TERM_TWIDDLE, rows * all, all, order / low);
-    if (high < all)
-        coarse = table(t, PRODUCT(t, kron(t, identity(t, rows), window(t, high, all, columns.first / low)), coarse));
+    int64_t high = columns.count / low;
+    const Term *coarse = coarse_twiddles(t, rows, columns, low, order);
     const Term *fine = kron(t, identity(t, high), ATOM(t, TERM_TWIDDLE, rows * low, low, order));
     return PRODUCT(t, exchanged(t, high, rows, low), fine, exchanged(t, rows, high, low),
                    kron(t, coarse, identity(t, low)));
+}
+
+/* DFT(mn) = (DFT(m) ⊗ I(n)) · T(mn, n) · …, of which these two factors keep the columns apart. */
+const Term *later_trip(Terms *t, TermKind kind, int64_t rows, Columns columns) {
+    int64_t low = (int64_t)sqrt((double)columns.count), order = (kind == TERM_DFT ? 1 : -1) * rows * columns.all;
+    while (columns.count % low) low--;
+    return PRODUCT(t, kron(t, ATOM(t, kind, rows), identity(t, columns.count)),
+                   split_twiddles(t, rows, columns, low, order));
 }

@@ -12,5 +12,9 @@ typedef struct {
 } Columns;
 
 /* For those columns of T(rows·all, all, order): the same as two factors, whose tables have rows·low and
- * rows·count/low entries. low divides first, count and the order. */
+ * rows·count/low entries. low divides count. */
 const Term *split_twiddles(Terms *t, int64_t rows, Columns columns, int64_t low, int64_t order);
+
+/* A DFT or IDFT of length a·b·c… whose first trip has taken [a][b][c]… to …[c][b][a], transforming a. Each later trip
+ * transforms the next digit where it lies. This is that trip on a panel, whose columns are the digits that are done. */
+const Term *later_trip(Terms *t, TermKind kind, int64_t rows, Columns columns);
