@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "formula/atoms.h"
+#include "formula/syntax.h"
 #include "plan/problem.h"
 
 #include <string.h>
@@ -80,7 +81,7 @@ static void decide_fields(Context *context, const whorl_problem *problem, Array 
         out->is_real &= !is_complex_kind(problem->kinds[i]) && problem->kinds[i] != WHORL_RDFT;
         synthesises |= problem->kinds[i] == WHORL_IRDFT;
     }
-    if (synthesises) array_make_complex(context, in);
+    in->is_real &= !synthesises;
     out->is_real |= synthesises;
 }
 
@@ -129,40 +130,33 @@ static _Noreturn void fail_on_shape(Context *context, const Array *array, const 
                  (long long)columns, what, shape.bytes);
 }
 
-typedef struct {
-    int64_t columns, rows;
-    bool is_transform;
-} Extent;
-
-typedef LIST(Extent) Extents;
-
-/* The sizes of a formula's Kronecker factors, last first. An IRDFT of several axes is a product of two such. */
-static void list_extents(Context *context, const Term *term, Extents *extents) {
+/* A formula's Kronecker factors, last first. An IRDFT of several axes is a product of two such. */
+static void list_factors(Context *context, const Term *term, TermList *factors) {
     if (term->kind == TERM_PRODUCT && term->count == 3 && term->child[1]->kind == TERM_OVERWRITE &&
         as_repeated(term->child[0]).in_front && as_repeated(term->child[2]).body &&
         term->child[0]->child[0]->rows == term->child[2]->child[0]->rows) {
-        list_extents(context, term->child[0]->child[1], extents);
-        list_extents(context, term->child[2]->child[0], extents);
+        list_factors(context, term->child[0]->child[1], factors);
+        list_factors(context, term->child[2]->child[0], factors);
     } else if (term->kind == TERM_KRONECKER) {
-        for (int side = 1; side >= 0; side--) list_extents(context, term->child[side], extents);
+        for (int side = 1; side >= 0; side--) list_factors(context, term->child[side], factors);
     } else {
-        PUSH(context, *extents, (Extent){term->columns, term->rows, is_transform(term)});
+        PUSH(context, *factors, term);
     }
 }
 
 /* Each of the array's axes gets the rows of the factors that make it up. False if the axes cut through a factor. */
 static bool shape_by_factors(Context *context, const Term *formula, const Array *in, int first, Array *out) {
-    Extents extents = {0};
-    list_extents(context, formula, &extents);
+    TermList factors = {0};
+    list_factors(context, formula, &factors);
     int next = 0;
     for (int axis = in->rank - 1; axis >= first; axis--) {
         int64_t columns = out->shape[axis] = 1;
-        for (; next < extents.count && (columns < in->shape[axis] || axis == first); next++) {
-            columns *= extents.items[next].columns;
-            out->shape[axis] *= extents.items[next].rows;
+        for (; next < factors.count && (columns < in->shape[axis] || axis == first); next++) {
+            columns *= factors.items[next]->columns;
+            out->shape[axis] *= factors.items[next]->rows;
         }
         if (columns == in->shape[axis]) continue;
-        if (next > 0 && extents.count > 1 && extents.items[next - 1].is_transform)
+        if (next > 0 && factors.count > 1 && is_transform(factors.items[next - 1]))
             fail_on_shape(context, in, "but in other dimensions than", formula->columns);
         return false;
     }
@@ -194,4 +188,28 @@ whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *i
     problem.batch_rank = 1;
     problem.batch[0] = in->count / formula->columns;
     return problem;
+}
+
+whorl_problem problem_by_axes(Invocation *call, const Term *formula, const whorl_problem *problem) {
+    TermList factors = {0};
+    list_factors(call->context, formula, &factors);
+    if (factors.count >= WHORL_MAX_RANK) return *problem;
+    whorl_problem by_axes = *problem;
+    by_axes.formula = NULL;
+    by_axes.batch[0] = by_axes.batch_rank = 0;
+    by_axes.rank = factors.count + 1;
+    by_axes.kinds[0] = WHORL_COPY;
+    by_axes.n[0] = problem->batch[0];
+    TermKind kind = factors.items[0]->kind;
+    Text lengths = text_create(call->context), name = text_create(call->context);
+    for (int axis = 1; axis < by_axes.rank; axis++) {
+        const Term *factor = factors.items[factors.count - axis];
+        if (!is_transform(factor) || (axis < factors.count && factor->kind != kind_of_leading_axes(kind)))
+            return *problem;
+        by_axes.kinds[axis] = (whorl_kind)factor->kind;
+        by_axes.n[axis] = factor->param[0];
+        text_print(&lengths, "%s%lld", axis > 1 ? "," : "", (long long)factor->param[0]);
+    }
+    text_print(&name, "%s(%s)", spelling_of(kind)->name, lengths.bytes);
+    return formula_parse(&call->terms, name.bytes) == formula ? by_axes : *problem;
 }

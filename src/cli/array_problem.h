@@ -2,8 +2,8 @@
  * if it has to be. */
 #pragma once
 
+#include "cli/array.h"
 #include "cli/command.h"
-#include "cli/npy.h"
 
 typedef struct {
     whorl_kind kind[WHORL_MAX_RANK];
@@ -15,3 +15,7 @@ Kinds kinds_named(Context *context, const char *text);
 
 whorl_problem problem_of_kinds(Invocation *call, Kinds kinds, Array *in, Array *out);
 whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *in, Array *out);
+
+/* A problem whose formula is one transform by name, such as RDFT(m,n), by its kinds instead, with the batch as its
+ * first axis. Any other problem stays as it is. */
+whorl_problem problem_by_axes(Invocation *call, const Term *formula, const whorl_problem *problem);

@@ -1,4 +1,4 @@
-/* Reading and writing files, with errors that name them. */
+/* Reading files, with errors that name them. */
 #pragma once
 
 #include "base/context.h"
@@ -13,11 +13,3 @@ FILE *open_for_reading(Context *context, const char *path);
 const char *read_text_file(Context *context, const char *path, size_t most_bytes);
 
 bool is_same_file(const char *a, const char *b);
-
-typedef struct {
-    const void *bytes;
-    size_t count;
-} Part;
-
-/* The path keeps its old contents until all the new ones are on the disk. */
-void replace_file(Context *context, const char *path, const Part *parts, int count);

@@ -1,136 +1,110 @@
 #include "cli/npy.h"
 
 #include "base/integers.h"
+#include "cli/drafts.h"
 #include "cli/files.h"
-#include "cli/npy_header.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static int item_bytes_of(const Array *array) { return (array->type == WHORL_F32 ? 4 : 8) * (array->is_real ? 1 : 2); }
-
-static int64_t count_of(Context *context, const int64_t *shape, int rank) {
-    int64_t count = 1;
-    for (int i = 0; i < rank; i++) count = checked_product(context, count, shape[i]);
-    return count;
-}
-
-void array_allocate(Context *context, Array *array) {
-    array->count = count_of(context, array->shape, array->rank);
-    array->data = arena_allocate_pages(context, array->count * item_bytes_of(array));
-}
-
-void array_make_complex(Context *context, Array *array) {
-    if (!array->is_real) return;
-    const char *reals = array->data;
-    size_t size = (size_t)item_bytes_of(array);
-    array->is_real = false;
-    array_allocate(context, array);
-    for (size_t i = 0; i < (size_t)array->count; i++)
-        memcpy((char *)array->data + 2 * i * size, reals + i * size, size);
-}
-
-static double half_value(uint16_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                 : ldexp(fraction, -24);
-    return bits >> 15 ? -size : size;
-}
-
-static double real_value(const NpyHeader *header, const unsigned char *from, int bytes) {
-    union {
-        unsigned char bytes[8];
-        int8_t i1;
-        int16_t i2;
-        int32_t i4;
-        int64_t i8;
-        uint16_t u2;
-        uint32_t u4;
-        uint64_t u8;
-        float f4;
-        double f8;
-    } v = {{0}};
-    for (int i = 0; i < bytes; i++) v.bytes[i] = from[header->swapped ? bytes - 1 - i : i];
-    switch (header->kind) {
-    case 'b': return v.i1 != 0;
-    case 'i': return bytes == 1 ? v.i1 : bytes == 2 ? v.i2 : bytes == 4 ? v.i4 : (double)v.i8;
-    case 'u': return bytes == 1 ? v.bytes[0] : bytes == 2 ? v.u2 : bytes == 4 ? v.u4 : (double)v.u8;
-    default: return bytes == 2 ? half_value(v.u2) : bytes == 4 ? v.f4 : v.f8;
-    }
-}
-
-static void convert(const NpyHeader *header, const unsigned char *from, Array *array) {
-    int parts = header->kind == 'c' ? 2 : 1, bytes = header->item_bytes / parts;
-    int64_t strides[NPY_MAX_RANK], index[NPY_MAX_RANK] = {0}, at = 0;
-    for (int64_t d = array->rank - 1, stride = 1; d >= 0; stride *= array->shape[d--]) strides[d] = stride;
-    for (int64_t i = 0; i < array->count; i++) {
-        for (int part = 0; part < parts; part++, from += bytes) {
-            double value = real_value(header, from, bytes);
-            if (array->type == WHORL_F32)
-                ((float *)array->data)[parts * at + part] = (float)value;
-            else
-                ((double *)array->data)[parts * at + part] = value;
-        }
-        if (!header->fortran_order) at++;
-        for (int d = 0; header->fortran_order && d < array->rank; d++) {
-            at += strides[d];
-            if (++index[d] < array->shape[d]) break;
-            at -= strides[d] * index[d];
-            index[d] = 0;
-        }
-    }
-}
-
-static _Noreturn void fail_truncated(Context *context, const char *path, int64_t present, int64_t wanted) {
+static _Noreturn void fail_on_size(Context *context, const char *path, int64_t present, int64_t wanted) {
     Text reason = text_create(context);
-    text_print(&reason, "it is truncated: it has %lld of its %lld bytes of data", (long long)present,
-               (long long)wanted);
+    text_print(&reason,
+               present < wanted ? "it is truncated: it has %lld of its %lld bytes of data"
+                                : "it has %lld bytes, but whole numbers of that type and shape make %lld",
+               (long long)present, (long long)wanted);
     fail_on_file(context, path, reason.bytes);
 }
 
-Array npy_read(Context *context, const char *path) {
-    FILE *file = open_for_reading(context, path);
-    NpyHeader header = npy_header_read(context, path, file);
+static int64_t data_bytes(Context *context, const ArrayFile *file) {
     double elements = 1;
-    for (int i = 0; i < header.rank; i++) elements *= (double)max64(header.shape[i], 1);
-    if (elements > (double)MAX_SIZE) fail_on_file(context, path, "its shape is past the limit of 2^48 elements");
-    int64_t bytes = count_of(context, header.shape, header.rank) * header.item_bytes;
-    struct stat status;
-    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && status.st_size - ftello(file) < bytes)
-        fail_truncated(context, path, status.st_size - ftello(file), bytes);
+    for (int i = 0; i < file->header.rank; i++) elements *= (double)max64(file->header.shape[i], 1);
+    if (elements > (double)MAX_SIZE) fail_on_file(context, file->path, "its shape is past the limit of 2^48 elements");
+    return array_in(context, file).count * file->header.item_bytes;
+}
 
-    bool is_single = (header.kind == 'f' && header.item_bytes <= 4) || (header.kind == 'c' && header.item_bytes == 8);
-    Array array = {.type = is_single ? WHORL_F32 : WHORL_F64, .is_real = header.kind != 'c', .rank = header.rank};
-    memcpy(array.shape, header.shape, sizeof array.shape);
-    array_allocate(context, &array);
-    ArenaMark mark = context->arena;
-    bool is_ready = strchr("fc", header.kind) && header.item_bytes == item_bytes_of(&array) && !header.swapped &&
-                    !header.fortran_order;
-    unsigned char *raw = is_ready ? array.data : NEW(context, unsigned char, bytes);
-    int64_t present = (int64_t)fread(raw, 1, (size_t)bytes, file);
-    if (ferror(file)) fail_on_file(context, path, strerror(errno));
-    if (present < bytes) fail_truncated(context, path, present, bytes);
-    if (!is_ready && bytes > 0) convert(&header, raw, &array);
-    arena_release(context, mark);
+/* Returns the bytes from here to its end. A pipe may have any number. */
+static int64_t find_data(Context *context, ArrayFile *file) {
+    struct stat status;
+    if (fstat(fileno(file->file), &status) != 0) fail_on_file(context, file->path, strerror(errno));
+    if (S_ISDIR(status.st_mode)) fail_on_file(context, file->path, strerror(EISDIR));
+    file->is_seekable = S_ISREG(status.st_mode);
+    file->offset = file->is_seekable ? ftello(file->file) : 0;
+    return file->is_seekable ? status.st_size - file->offset : INT64_MAX;
+}
+
+ArrayFile npy_open(Context *context, const char *path) {
+    ArrayFile file = {.path = path, .file = open_for_reading(context, path)};
+    file.header = npy_header_read(context, path, file.file);
+    int64_t present = find_data(context, &file), wanted = data_bytes(context, &file);
+    if (present < wanted) fail_on_size(context, path, present, wanted);
+    return file;
+}
+
+bool has_npy_name(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, ".npy") == 0;
+}
+
+ArrayFile raw_open(Context *context, const char *path, const char *type, const int64_t *shape, int rank) {
+    ArrayFile file = {.path = path, .header.rank = rank ? rank : 1};
+    if (npy_header_set_type(&file.header, type))
+        context_fail(context, WHORL_INVALID,
+                     "--raw must be a NumPy type such as complex64, float32, int16 or '>f8', not '%s'", type);
+    if (rank > NPY_MAX_RANK) context_fail(context, WHORL_INVALID, "--shape has more than %d axes", NPY_MAX_RANK);
+    if (has_npy_name(path)) fail_on_file(context, path, "--raw would take its .npy header for data");
+    file.file = open_for_reading(context, path);
+    int64_t present = find_data(context, &file);
+    if (!rank && !file.is_seekable) fail_on_file(context, path, "its length is not known, so it needs --shape");
+    for (int i = 0; i < file.header.rank; i++)
+        file.header.shape[i] = rank ? shape[i] : present / file.header.item_bytes;
+    int64_t wanted = data_bytes(context, &file);
+    if (file.is_seekable && present != wanted) fail_on_size(context, path, present, wanted);
+    return file;
+}
+
+Array array_in(Context *context, const ArrayFile *file) {
+    const NpyHeader *h = &file->header;
+    bool is_single = (h->kind == 'f' && h->item_bytes <= 4) || (h->kind == 'c' && h->item_bytes == 8);
+    Array array = {.type = is_single ? WHORL_F32 : WHORL_F64, .is_real = h->kind != 'c', .rank = h->rank};
+    memcpy(array.shape, h->shape, sizeof array.shape);
+    array_count(context, &array);
     return array;
 }
 
-static void write_array(Context *context, const char *path, const NpyHeader *header, const void *data, int64_t count) {
-    Text text = npy_header_text(context, header);
-    Part parts[] = {{text.bytes, text.length}, {data, (size_t)(count * header->item_bytes)}};
+int64_t bytes_to_read(const ArrayFile *file, const Array *array) {
+    return array_bytes(array) + (needs_conversion(&file->header, array) ? array->count * file->header.item_bytes : 0);
+}
+
+void array_read(Context *context, const ArrayFile *file, Array *array) {
+    array_allocate(context, array);
+    ArenaMark mark = context->arena;
+    int64_t bytes = array->count * file->header.item_bytes;
+    bool converts = needs_conversion(&file->header, array);
+    unsigned char *stored = converts ? NEW(context, unsigned char, bytes) : array->data;
+    int64_t present = (int64_t)fread(stored, 1, (size_t)bytes, file->file);
+    if (ferror(file->file)) fail_on_file(context, file->path, strerror(errno));
+    if (present < bytes) fail_on_size(context, file->path, present, bytes);
+    if (converts && bytes > 0) array_convert(&file->header, stored, array);
+    arena_release(context, mark);
+}
+
+Text array_preamble(Context *context, const Array *array, bool is_raw) {
+    NpyHeader header = array_header(array);
+    return is_raw ? text_create(context) : npy_header_text(context, &header);
+}
+
+static void write_after(Context *context, const char *path, Text preamble, const void *data, int64_t bytes) {
+    Part parts[] = {{preamble.bytes, preamble.length}, {data, (size_t)bytes}};
     replace_file(context, path, parts, LENGTH(parts));
 }
 
-void npy_write(Context *context, const char *path, const Array *array) {
-    NpyHeader header = {.kind = array->is_real ? 'f' : 'c', .item_bytes = item_bytes_of(array), .rank = array->rank};
-    memcpy(header.shape, array->shape, sizeof header.shape);
-    write_array(context, path, &header, array->data, array->count);
+void array_write(Context *context, const char *path, const Array *array, bool is_raw) {
+    write_after(context, path, array_preamble(context, array, is_raw), array->data, array_bytes(array));
 }
 
 void npy_write_integers(Context *context, const char *path, const int64_t *integers, int64_t count) {
-    write_array(context, path, &(NpyHeader){.kind = 'i', .item_bytes = sizeof *integers, .rank = 1, .shape = {count}},
-                integers, count);
+    NpyHeader header = {.kind = 'i', .item_bytes = sizeof *integers, .rank = 1, .shape = {count}};
+    write_after(context, path, npy_header_text(context, &header), integers, count * header.item_bytes);
 }

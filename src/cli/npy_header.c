@@ -38,22 +38,28 @@ static const char *take_string(Reader *r) {
     return memcpy(NEW(r->context, char, end - start + 1), start, (size_t)(end - start));
 }
 
-static void take_type(Reader *r, NpyHeader *header) {
-    static const char *const supported[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2",
-                                            "u4", "u8", "f2", "f4", "f8", "c8", "c16"};
-    if (take(r, "[")) fail_on_file(r->context, r->path, "it holds records, not numbers");
-    const char *whole = take_string(r), *type = whole + (*whole && strchr("<>|=", *whole));
-    header->swapped = (*whole == '<' || *whole == '>') && *whole != NATIVE_ORDER;
+const char *npy_header_set_type(NpyHeader *header, const char *name) {
+    static const char *const supported[][2] = {
+        {"b1", "bool"},    {"i1", "int8"},    {"i2", "int16"},     {"i4", "int32"},      {"i8", "int64"},
+        {"u1", "uint8"},   {"u2", "uint16"},  {"u4", "uint32"},    {"u8", "uint64"},     {"f2", "float16"},
+        {"f4", "float32"}, {"f8", "float64"}, {"c8", "complex64"}, {"c16", "complex128"}};
+    const char *type = name + (*name && strchr("<>|=", *name));
+    header->swapped = (*name == '<' || *name == '>') && *name != NATIVE_ORDER;
     for (int i = 0; i < LENGTH(supported); i++) {
-        if (strcmp(type, supported[i]) != 0) continue;
-        header->kind = *type;
-        header->item_bytes = (int)strtol(type + 1, NULL, 10);
-        return;
+        const char *code = supported[i][0];
+        if (strcmp(type, code) != 0 && strcmp(type, supported[i][1]) != 0) continue;
+        header->kind = *code;
+        header->item_bytes = (int)strtol(code + 1, NULL, 10);
+        return NULL;
     }
-    fail_on_file(r->context, r->path,
-                 *type == 'f' || *type == 'c'
-                     ? "it holds long doubles, and Whorl computes in f32 and f64; convert it first"
-                     : "its type is not a boolean, integer, real or complex number");
+    return *type == 'f' || *type == 'c' ? "it holds long doubles, and Whorl computes in f32 and f64; convert it first"
+                                        : "its type is not a boolean, integer, real or complex number";
+}
+
+static void take_type(Reader *r, NpyHeader *header) {
+    const char *objection =
+        take(r, "[") ? "it holds records, not numbers" : npy_header_set_type(header, take_string(r));
+    if (objection) fail_on_file(r->context, r->path, objection);
 }
 
 static void take_shape(Reader *r, NpyHeader *header) {

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/text.h"
-#include "cli/npy.h"
 
 #include <stdio.h>
+
+enum { NPY_MAX_RANK = 64 };
 
 typedef struct {
     char kind; /* b, i, u, f or c */
@@ -13,6 +14,9 @@ typedef struct {
     int rank;
     int64_t shape[NPY_MAX_RANK];
 } NpyHeader;
+
+/* From a NumPy type's code or name, such as >f8 or complex64. Returns NULL, or why a file of that type is refused. */
+const char *npy_header_set_type(NpyHeader *header, const char *name);
 
 NpyHeader npy_header_read(Context *context, const char *path, FILE *file);
 Text npy_header_text(Context *context, const NpyHeader *header);

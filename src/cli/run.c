@@ -2,40 +2,75 @@
 #include "base/integers.h"
 #include "cli/array_problem.h"
 #include "cli/files.h"
+#include "cli/itinerary.h"
+#include "cli/out_of_core.h"
 #include "formula/syntax.h"
 #include "plan/problem.h"
 
-/* One row for each transformed axis would be ragged, so the orders follow each other. */
+/* One row for each transformed axis would be ragged, so the orders follow each other. Unordered plans agree on an
+ * axis's order, so where no plan had all the axes, each gets one of its own. */
 static void write_order(Invocation *call, const whorl_plan *plan, const whorl_problem *problem) {
     int64_t count = 0;
     for (int i = 0; i < problem->rank; i++) count += is_complex_kind(problem->kinds[i]) ? problem->n[i] : 0;
     int64_t *frequencies = NEW(call->context, int64_t, count), *next = frequencies;
-    for (int i = 0; i < problem->rank; i++)
-        if (whorl_plan_order(plan, i, next) == WHORL_OK) next += problem->n[i];
-    npy_write_integers(call->context, call->options.order_file, frequencies, next - frequencies);
+    for (int i = 0; i < problem->rank; i++) {
+        if (!is_complex_kind(problem->kinds[i])) continue;
+        whorl_problem alone = {.type = problem->type, .n = {problem->n[i]}, .unordered = true};
+        whorl_plan_order(plan ? plan : plan_for(call, &alone), plan ? i : 0, next);
+        next += problem->n[i];
+    }
+    npy_write_integers(call->context, call->options.order_file, frequencies, count);
+}
+
+static ArrayFile open_input(Context *context, const Options *o) {
+    if (o->raw_shape.count && !o->raw_type) context_fail(context, WHORL_INVALID, "--shape goes with --raw");
+    return o->raw_type ? raw_open(context, o->operands[0], o->raw_type, o->raw_shape.items, o->raw_shape.count)
+                       : npy_open(context, o->operands[0]);
+}
+
+static int64_t bytes_in_memory(Context *context, const Job *job) {
+    int64_t arrays = bytes_to_read(&job->input, &job->in) + array_bytes(&job->out);
+    int64_t for_timing = job->problem.effort == WHORL_ESTIMATE ? 0 : arrays;
+    return arrays + for_timing + plan_bytes(context, &job->problem);
+}
+
+static const whorl_plan *run_in_memory(Invocation *call, Job *job) {
+    array_read(call->context, &job->input, &job->in);
+    const whorl_plan *plan = plan_for(call, &job->problem);
+    array_allocate(call->context, &job->out);
+    whorl_execute(plan, job->in.data, job->out.data);
+    array_write(call->context, job->out_path, &job->out, job->out_is_raw);
+    return plan;
 }
 
 void command_run(Invocation *call) {
     Context *context = call->context;
-    const char *in_path = call->options.operands[0], *out_path = call->options.operands[1];
-    const char *order_path = call->options.order_file;
+    const Options *o = &call->options;
+    const char *in_path = o->operands[0], *out_path = o->operands[1], *order_path = o->order_file;
     if (order_path && (is_same_file(order_path, in_path) || is_same_file(order_path, out_path)))
         fail_on_file(context, order_path, "--unordered needs a file of its own");
     Kinds kinds = kinds_named(context, call->formula);
-    const Term *formula =
-        kinds.count ? NULL : formula_parse(&call->terms, call->formula); /* before a large file is read */
-    Array in = npy_read(context, in_path), out = in;
-    if (in.rank == 0) fail_on_file(context, in_path, "it holds one number, with no axis to transform");
-    whorl_problem problem =
-        formula ? problem_of_formula(call, formula, &in, &out) : problem_of_kinds(call, kinds, &in, &out);
-    problem.type = in.type;
-    problem.scale = call->options.scale;
-    problem.destroy_input = true;
-    const whorl_plan *plan = plan_for(call, &problem);
-    array_allocate(context, &out);
-    whorl_execute(plan, in.data, out.data);
-    npy_write(context, out_path, &out);
+    Job job = {.formula = kinds.count ? NULL : formula_parse(&call->terms, call->formula),
+               .out_path = out_path,
+               .out_is_raw = o->raw_type && !has_npy_name(out_path)};
+    job.input = open_input(context, o);
+    job.out = job.in = array_in(context, &job.input);
+    if (job.in.rank == 0) fail_on_file(context, in_path, "it holds one number, with no axis to transform");
+    job.problem = job.formula ? problem_of_formula(call, job.formula, &job.in, &job.out)
+                              : problem_of_kinds(call, kinds, &job.in, &job.out);
+    job.problem.type = job.in.type;
+    job.problem.scale = o->scale;
+    job.problem.destroy_input = true;
+    array_count(context, &job.out);
+
+    if (o->memory_bytes && job.in.count) job.bytes_in_memory = bytes_in_memory(context, &job);
+    const whorl_plan *plan = NULL;
+    if (job.bytes_in_memory <= o->memory_bytes)
+        plan = run_in_memory(call, &job);
+    else
+        run_out_of_core(context, &job, itinerary_of(call, &job));
+
     if (order_path && is_same_file(order_path, out_path))
         fail_on_file(context, order_path, "it is the output, so the order was not written");
-    if (order_path) write_order(call, plan, &problem);
+    if (order_path) write_order(call, plan, &job.problem);
 }

@@ -1,0 +1,27 @@
+/* Arrays in memory, and the conversion of a file's numbers to theirs. */
+#pragma once
+
+#include "cli/npy_header.h"
+
+/* In C order, of real or interleaved complex numbers. */
+typedef struct {
+    whorl_type type;
+    bool is_real;
+    int rank;
+    int64_t shape[NPY_MAX_RANK], count;
+    void *data;
+} Array;
+
+static inline int item_bytes(whorl_type type, bool is_real) { return (type == WHORL_F32 ? 4 : 8) * (is_real ? 1 : 2); }
+static inline int64_t array_bytes(const Array *array) { return array->count * item_bytes(array->type, array->is_real); }
+
+/* Sets the count from the shape. */
+void array_count(Context *context, Array *array);
+void array_allocate(Context *context, Array *array);
+
+/* Of a file that holds it as it is. */
+NpyHeader array_header(const Array *array);
+
+bool needs_conversion(const NpyHeader *header, const Array *array);
+/* Fills the array. It may be complex where the file is real. */
+void array_convert(const NpyHeader *header, const unsigned char *from, const Array *array);

@@ -1,0 +1,15 @@
+/* What whorl run has to do, once its options are checked against the input's header. */
+#pragma once
+
+#include "cli/npy.h"
+#include "formula/term.h"
+
+typedef struct {
+    ArrayFile input;
+    Array in, out;
+    const Term *formula; /* NULL for bare names */
+    whorl_problem problem;
+    int64_t bytes_in_memory; /* to do it all at once; counted only under --memory */
+    const char *out_path;
+    bool out_is_raw;
+} Job;
