@@ -242,7 +242,7 @@ static double independent_trips(const Term *term, const Setting *setting) {
     if (term->kind == TERM_PRODUCT) {
         double trips = 0;
         for (int64_t i = 0; i < term->count; i++)
-            if (!term_is(term->child[i], IS_MOVE)) trips = trips ? 1 : independent_trips(term->child[i], setting);
+            if (!term_is(term->child[i], IS_MOVE)) trips = trips > 0 ? 1 : independent_trips(term->child[i], setting);
         return fmax(trips, 1);
     }
     Repeated repeated = as_repeated(term);
