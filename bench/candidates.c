@@ -47,6 +47,7 @@ static void compare(Context *context, void *argument) {
     char *in = (char *)arena_allocate_pages(context, bytes) + job->offset,
          *out = (char *)arena_allocate_pages(context, bytes) + 2048 + job->offset;
     if (getenv("IP")) out = in;
+    memset(in, 0, (size_t)bytes - 4096); /* or all its pages would be one */
     double first = 0, best = INFINITY;
     for (int option = 0; option < search->root->option_count; option++) {
         search->root->chosen = option;

@@ -90,8 +90,9 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
 }
 
 TERMS_TEST(every_choice_for_a_stream_or_par_tag_is_the_same_matrix) {
-    static const char *const streamed[] = {"DFT(120)", "IDFT(144)",     "IDFT(128)",      "DFT(67)",
-                                           "IDFT(94)", "I(9) x DFT(8)", "DFT(6) x I(37)", "DCT2(6) x I(37)"};
+    static const char *const streamed[] = {"DFT(120)",        "IDFT(144)",     "IDFT(128)",      "DFT(67)",
+                                           "IDFT(94)",        "I(9) x DFT(8)", "DFT(6) x I(37)", "DCT2(6) x I(37)",
+                                           "DFT(130) x I(2)", "DFT(24,6)",     "RDFT(24,10)"};
     const Target target = {tiny_machine(), sizeof(double)};
     Tally tally = tally_of(stream_rules);
     for (int vec = 2; vec <= 4; vec *= 2) {
@@ -157,14 +158,16 @@ static void check_streamed(Terms *t) {
 }
 
 static void streamed_plans_are_right(void **state) {
-    static const char *const subjects[] = {"DFT(1024)",   "IDFT(729)",       "DFT(1728)",   "IDFT(1024) * DFT(1024)",
-                                           "DFT(1009)",   "I(3) x DFT(512)", "DFT(30,41)",  "IDFT(9,10,21)",
-                                           "RDFT(40,50)", "IRDFT(6,12,34)",  "DCT2(33,45)", "RDFT(1024)",
-                                           "RDFT(1250)",  "RDFT(1125)",      "IRDFT(1200)", "IRDFT(1458)",
-                                           "IRDFT(1215)", "R2HC(1024)",      "HC2R(1250)",  "DHT(1125)",
-                                           "DCT1(1025)",  "DCT2(1200)",      "DCT3(1215)",  "DCT4(1250)",
-                                           "DST1(1023)",  "DST2(1125)",      "DST3(1024)",  "DST4(1024)",
-                                           "DCT4(1125)",  "MDCT(1024)",      "IMDCT(1250)"};
+    static const char *const subjects[] = {
+        "DFT(1024)",         "IDFT(729)",          "DFT(1728)",        "IDFT(1024) * DFT(1024)",
+        "DFT(1009)",         "I(3) x DFT(512)",    "I(64) x RDFT(16)", "RDFT(1024) x I(2)",
+        "IDFT(1024) x I(3)", "IRDFT(1024) x I(5)", "DFT(30,41)",       "DFT(256,8)",
+        "IDFT(9,10,21)",     "RDFT(40,50)",        "IRDFT(6,12,34)",   "DCT2(33,45)",
+        "RDFT(1024)",        "RDFT(1250)",         "RDFT(1125)",       "IRDFT(1200)",
+        "IRDFT(1458)",       "IRDFT(1215)",        "R2HC(1024)",       "HC2R(1250)",
+        "DHT(1125)",         "DCT1(1025)",         "DCT2(1200)",       "DCT3(1215)",
+        "DCT4(1250)",        "DST1(1023)",         "DST2(1125)",       "DST3(1024)",
+        "DST4(1024)",        "DCT4(1125)",         "MDCT(1024)",       "IMDCT(1250)"};
     for (int i = 0; i < LENGTH(subjects); i++) {
         subject = subjects[i];
         with_terms(check_streamed);

@@ -63,11 +63,14 @@ static const Executable *compile_sweep(const Sweeper *s, const Sweep *sweep) {
         access.stream = STREAM_OUT;
         build_store(&b, access, NONE, value);
     }
-    Kernel kernel = {
-        .block = block_schedule(s->context, &b.block),
-        .streams = {{.memory = MEMORY_INPUT, .motion = sweep->motion, .ahead = sweep->ahead},
-                    {.memory = MEMORY_OUTPUT, .motion = sweep->motion, .bypasses = sweep->out_offset != 0}},
-        .stream_count = STREAM_TABLE};
+    Kernel kernel = {.block = block_schedule(s->context, &b.block),
+                     .streams = {{.memory = MEMORY_INPUT, .motion = sweep->motion},
+                                 {.memory = MEMORY_OUTPUT, .motion = sweep->motion, .bypasses = sweep->out_offset != 0},
+                                 {MEMORY_INPUT,
+                                  sweep->ahead,
+                                  sweep->motion,
+                                  {1, 0, ceiling_division(sweep->bytes, s->host->line_bytes), s->host->line_bytes}}},
+                     .stream_count = STREAM_TABLE + (sweep->ahead != 0)};
     Node body = {NODE_KERNEL, .kernel = &kernel}, inner = {NODE_LOOP, .loop = {sweep->trips[1], &body}},
          outer = {NODE_LOOP, .loop = {sweep->trips[0], &inner}};
     return executable_for_context(s->context, s->host->isa, &(Program){.first = &outer});

@@ -3,7 +3,7 @@
 #include "cli/work.h"
 
 #include "base/integers.h"
-#include "cli/footprint.h"
+#include "loops/footprint.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -131,7 +131,7 @@ static Regions regions_of(const Survey *s, Extent extent) {
 /* A store past the caches leaves nothing in them, and a local store holds a transfer only until it has been used. */
 static bool passes_through(const Survey *s, const Region *region) {
     const Stream *stream = &s->sites.items[region->first.site].kernel->streams[region->first.stream];
-    return region->uses == 1 && (stream->bypasses || (stream->ahead && s->machine->local_store_bytes));
+    return region->uses == 1 && (stream->bypasses || (stream->is_far && s->machine->local_store_bytes));
 }
 
 /* The room that one thread needs, if that many divide all but their scratch between them. */
@@ -172,7 +172,7 @@ static void charge(Survey *s, int level, Use use, int depth, double bytes) {
     demand->bytes[level] += bytes;
     Footprint runs = runs_met(site, use.stream, depth);
     double run = fmax(runs.run, SMALLEST_PACKET_BYTES);
-    bool is_announced = stream->ahead || stream->bypasses;
+    bool is_announced = stream->is_far || stream->bypasses;
     if (level == CACHE_LEVELS - 1 && !is_announced && share_sets(runs, s->machine->cache[0]))
         demand->crowded_runs += bytes / run;
     if (level < LEVEL_MEMORY) return;

@@ -49,7 +49,7 @@ static int64_t granule_of(const Node *node, int depth, int line_bytes, int64_t b
 }
 
 static bool reaches_far(const Node *node) {
-    if (node->kind == NODE_KERNEL) return node->kernel->streams[STREAM_IN].ahead != 0;
+    if (node->kind == NODE_KERNEL) return node->kernel->streams[STREAM_IN].is_far;
     return node->loop.body && reaches_far(node->loop.body);
 }
 

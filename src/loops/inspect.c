@@ -12,10 +12,10 @@ static void print_stream(Text *text, const Stream *stream, int depth) {
         if (motion.back) text_print(text, " - %lld*last(i%d)", (long long)motion.back, d);
     }
     text_print(text, "]");
-    if (stream->bypasses)
-        text_print(text, " bypassing");
-    else if (stream->ahead)
-        text_print(text, " prefetching %+lld", (long long)stream->ahead);
+    if (stream->bypasses && !stream->prefetches.rows) text_print(text, " bypassing");
+    if (stream->prefetches.rows)
+        text_print(text, " prefetching %lld x %lld lines", (long long)stream->prefetches.rows,
+                   (long long)stream->prefetches.per_row);
 }
 
 static void print_kernel(Text *text, const Kernel *kernel, int depth, bool with_block) {

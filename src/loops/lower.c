@@ -4,6 +4,7 @@
 #include "loops/dealing.h"
 #include "loops/lowering.h"
 #include "loops/pass.h"
+#include "loops/streaming.h"
 
 enum { MAX_PROGRAM_OPS = 1 << 21, LEAST_OPS_COUNTED = 64 };
 
@@ -14,7 +15,7 @@ Node *append_node(Lowering *l, Node node) {
 }
 
 static void lower_kernel(Lowering *l, const Term *body, const Site *site) {
-    const Kernel *kernel = pass_kernel(l->terms, l->target, &l->program, &site->nest, body, site->from, site->to);
+    Kernel *kernel = pass_kernel(l->terms, l->target, &l->program, &site->nest, body, site->from, site->to);
     l->ops += max64(kernel->block.ops.count, LEAST_OPS_COUNTED);
     if (l->ops > MAX_PROGRAM_OPS)
         context_fail(l->context, WHORL_TOO_LARGE, "the code has more than %d operations", MAX_PROGRAM_OPS);
@@ -97,6 +98,7 @@ Program lower_formula(Terms *t, const Target *target, const Term *formula, const
         l.program.scratch_bytes = l.used.scratch_bytes = round_up(sizeof(Assignment), MAX_VECTOR_BYTES);
     }
     lower(&l, formula, &site);
+    plan_prefetches(t->context, &target->machine, &l.program);
     if (l.program.threads) deal_loops(t->context, &target->machine, &l.program);
     return l.program;
 }

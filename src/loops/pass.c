@@ -160,8 +160,8 @@ static void close_end(End *end, Program *program) {
     for (int i = 0; i < FACTOR_TABLES; i++) table_commit(context, end->side.kernel, &end->factors[i], program);
 }
 
-const Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body,
-                          Port from, Port to) {
+Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body, Port from,
+                    Port to) {
     if (body->widest > MAX_KERNEL_LENGTH)
         context_fail(t->context, WHORL_TOO_LARGE, "a kernel works on %lld elements; the limit is %d",
                      (long long)body->widest, MAX_KERNEL_LENGTH);
@@ -183,7 +183,8 @@ const Kernel *pass_kernel(Terms *t, const Target *target, Program *program, cons
     close_end(&pass.to, program);
     kernel->block = block_schedule(t->context, &builder.block);
     block_verify(t->context, &kernel->block);
-    plan_streaming(kernel, STREAM_IN, &from, nest);
-    plan_streaming(kernel, STREAM_OUT, &to, nest);
+    kernel->streams[STREAM_IN].is_far = from.is_far;
+    kernel->streams[STREAM_OUT].is_far = to.is_far;
+    kernel->streams[STREAM_OUT].bypasses = to.bypasses && can_bypass(kernel, nest->depth);
     return kernel;
 }

@@ -5,5 +5,5 @@
 #include "machine/machine.h"
 
 /* Adds the kernel's tables to the program. */
-const Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body,
-                          Port from, Port to);
+Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body, Port from,
+                    Port to);

@@ -174,13 +174,16 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
         Port result = site->to;
         if (s < stages.count - 1) {
             const Port *borrowed = borrowed_place(stage, s == 0 ? source : NULL, &next_target);
+            /* A result that is to go past the caches must not have been in them. */
+            if (borrowed && site->to.bypasses && ports_share_memory(borrowed, &site->to)) borrowed = NULL;
             result = borrowed ? *borrowed
                               : place_buffer(l, nest, stage->result, stage->boundary,
                                              lead_for(l, stages.items[s + 1].body), &allocations[turn++ % 2]);
             result.count = 1;
             result.expendable = true;
-            result.is_far = result.bypasses = false;
+            result.bypasses = false;
             sites[s + 1].from = result;
+            sites[s + 1].from.is_far = false;
         }
         sites[s].nest = *nest;
         int own = moves_that_put_back(stage);

@@ -20,12 +20,20 @@ typedef struct {
     int64_t step, back;
 } Motion;
 
+/* So many rows of neighbouring cache lines. */
+typedef struct {
+    int64_t rows, spacing, per_row, line_bytes;
+} Lines;
+
 typedef struct {
     Memory memory;
     int64_t offset;
     const Motion *motion; /* in bytes, for each enclosing loop from the outermost */
-    int64_t ahead;        /* each access prefetches this many bytes further on; 0 for none */
-    bool bypasses; /* if the pointer is aligned, as all its steps and offsets are, stores go past the caches instead */
+    Lines prefetches;     /* a stream that has these is only there to ask for them, on each trip */
+    bool is_far;          /* as the prefetch and bypass tags say */
+    /* If the output is aligned, as all its steps and offsets are, stores go past the caches and it is not prefetched.
+     */
+    bool bypasses;
 } Stream;
 
 typedef struct {
@@ -52,7 +60,7 @@ struct Node {
             bool overlaps; /* its last trip repeats some of the one before it */
             Sharing sharing;
         } loop;
-        const Kernel *kernel;
+        Kernel *kernel;
     };
 };
 

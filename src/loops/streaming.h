@@ -1,7 +1,11 @@
-/* How a kernel reaches data that is far away. */
+/* How kernels reach data that is far away. */
 #pragma once
 
-#include "loops/port.h"
+#include "loops/program.h"
+#include "machine/machine.h"
 
-/* Sets ahead and bypasses for one of the kernel's two data streams. */
-void plan_streaming(Kernel *kernel, int stream, const Port *port, const Nest *nest);
+/* A store past the caches is a whole, aligned vector. */
+bool can_bypass(const Kernel *kernel, int depth);
+
+/* For each far stream, finds the loop whose trips are its panels, and has the kernel ask for the next one. */
+void plan_prefetches(Context *context, const Machine *machine, Program *program);

@@ -50,6 +50,11 @@ Isa isa_to_run(Isa isa);
 
 int machine_cores(const Machine *machine);
 
+/* What panels are cut for. */
+static inline int64_t fast_memory_bytes(const Machine *machine) {
+    return machine->local_store_bytes ? machine->local_store_bytes : machine->cache[1].bytes;
+}
+
 /* A machine at one precision. */
 typedef struct {
     Machine machine;

@@ -32,8 +32,8 @@ Request contiguous_request(Context *context, Target target, const Term *formula,
 static FastMemory fast_memory_of(const Request *request) {
     const Machine *machine = &request->target.machine;
     int64_t in = bytes_in(request->formula, &request->target), out = bytes_out(request->formula, &request->target);
-    return fast_memory_for(machine, machine->local_store_bytes ? machine->local_store_bytes : machine->cache[1].bytes,
-                           machine->packet_bytes, request->arrays.in_place ? max64(in, out) : in + out);
+    return fast_memory_for(machine, fast_memory_bytes(machine), machine->packet_bytes,
+                           request->arrays.in_place ? max64(in, out) : in + out);
 }
 
 Setting pipeline_setting(const Request *request) {
@@ -65,8 +65,8 @@ static int threads_for(Terms *t, const Request *request, Solution serial) {
     if (request->exact_threads) return request->threads;
     if (serial.cost.cycles < LEAST_CYCLES) return 1;
     int best = 1, most = (int)min64(request->threads, machine_cores(&request->target.machine));
-    double least = cost_within_limit(serial.cost, &(Setting){.memory_limit = request->memory_limit});
-    for (int threads = 2; threads < 2 * most; threads *= 2) {
+    double least = INFINITY;
+    for (int threads = 1; threads < 2 * most; threads *= 2) {
         Compilation spread = pipeline_spread(t, request, serial.term, (int)min64(threads, most));
         double cycles = cost_within_limit(spread.cost, &spread.thread_search->root->setting);
         if (cycles * GAIN_WORTH_MORE_THREADS > least) continue;

@@ -4,7 +4,7 @@ static void coprime_factors(const Term *dft, const Setting *setting, Choices *ch
     /* Between passes its permutations are tables of the transform's length, which must stay small beside the data. */
     enum { MAX_INDEXED_LENGTH = 1 << 12 };
     int64_t n = dft->rows;
-    if (setting->vec > 1 || n > MAX_INDEXED_LENGTH) return;
+    if (setting->vec > 1 || setting->in_panels || n > MAX_INDEXED_LENGTH) return;
     for (int64_t m = min64(MAX_RADIX, n / 2); m >= 2; m--)
         if (n % m == 0 && gcd(m, n / m) == 1) offer(choices, m, 0);
 }

@@ -34,13 +34,17 @@ const Rule *const general_rules[] = {
     NULL,
 };
 
-extern const Rule stream_rows, stream_columns, stream_two_trips, stream_three_trips, stream_bluestein, stream_real,
-    stream_half_complex, stream_quarter_wave, stream_extended, stream_lapped;
+extern const Rule stream_slabs, stream_rows, stream_columns, stream_long_columns, stream_two_trips, stream_three_trips,
+    stream_bluestein, stream_real, stream_half_complex, stream_quarter_wave, stream_extended, stream_lapped;
 
 const Rule *const stream_rules[] = {
-    &stream_rows, &stream_columns,      &stream_two_trips,    &stream_three_trips, &stream_bluestein,
-    &stream_real, &stream_half_complex, &stream_quarter_wave, &stream_extended,    &stream_lapped,
-    NULL,
+    &row_column,          &stream_slabs,
+    &stream_rows,         &stream_columns,
+    &stream_long_columns, &stream_two_trips,
+    &stream_three_trips,  &stream_bluestein,
+    &stream_real,         &stream_half_complex,
+    &stream_quarter_wave, &stream_extended,
+    &stream_lapped,       NULL,
 };
 
 extern const Rule par_parts, par_inside;

@@ -1,6 +1,6 @@
 #include "rules/setting.h"
 
-#include "base/integers.h"
+#include "rules/dft.h"
 
 enum { MOST_CROWDING = 64 }; /* no kernel has more rows */
 
@@ -51,14 +51,19 @@ static void enter_product(const Term *product, int64_t child, Setting *setting) 
     for (int64_t i = child - 1; i <= child + 1; i += 2)
         setting->is_real |= setting->in_kernel && i >= 0 && i < product->count && product->child[i]->kind == TERM_REAL;
     setting->in_place = runs_in_place(before, after, setting);
-    if (is_prefetched(product, child)) setting->stream = (FastMemory){0};
+    if (is_prefetched(product, child)) {
+        setting->stream.bytes = 0;
+        setting->in_panels = product->child[child]->lanes > 0;
+    }
     if (before) setting->in_crowding = before->kind == TERM_IN_PLACE ? setting->out_crowding : 0;
-    bool writes_output = after && child > 0 && product->child[child - 1]->kind == TERM_IN_PLACE;
+    bool writes_output =
+        after && child > 0 && (setting->in_panels ? after : product->child[child - 1])->kind == TERM_IN_PLACE;
     if (after && !writes_output) setting->out_crowding = 0;
     if (after) setting->output_is_spare = true;
 }
 
 static int crowding_within(const Setting *setting, int crowding, int of_strip) {
+    if (crowding && setting->in_panels) return of_strip || crowding == CROWDED_FAR_ROWS ? CROWDED_FAR_ROWS : FAR_ROWS;
     if (crowding && of_strip > crowding) return of_strip;
     return 2 * crowding > setting->target->machine.cache[0].ways ? crowding : 0;
 }
@@ -73,7 +78,7 @@ static void enter_kronecker(const Term *kron, bool is_left, Setting *setting) {
         setting->vec = 1;
         setting->in_crowding = crowding_within(setting, setting->in_crowding, of_strip);
         setting->out_crowding = crowding_within(setting, setting->out_crowding, of_strip);
-    } else if (setting->vec > 1) {
+    } else if (setting->vec > 1 && !setting->in_panels) {
         setting->in_crowding = (int)ceiling_division(setting->in_crowding, sibling->rows & -sibling->rows);
         setting->out_crowding = (int)ceiling_division(setting->out_crowding, sibling->rows & -sibling->rows);
     }
@@ -83,6 +88,18 @@ FastMemory fast_memory_for(const Machine *machine, int64_t bytes, int64_t packet
     enum { MOST_SECOND_CACHES = 32 }; /* the part of a very large last cache that a core can count on */
     int64_t last_cache = min64(machine->cache[2].bytes, MOST_SECOND_CACHES * machine->cache[1].bytes);
     return (FastMemory){bytes, packet_bytes, array_bytes >= last_cache};
+}
+
+/* A DFT needs more room than its data if that crowds the cache's sets, or if it may become a padded convolution. */
+bool exceeds_fast_memory(const Term *term, const Setting *setting) {
+    enum { LARGEST_PRIME_IN_A_PANEL = 4096, ARRAYS_IN_A_CONVOLUTION = 4 };
+    if (!setting->stream.bytes) return false;
+    int64_t bytes = data_bytes(term, setting->target);
+    if (bytes > setting->stream.bytes || !is_dft(term)) return bytes > setting->stream.bytes;
+    if (largest_prime_factor(term->rows) > LARGEST_PRIME_IN_A_PANEL &&
+        needs_padding(largest_prime_factor(term->rows) - 1))
+        return ARRAYS_IN_A_CONVOLUTION * bytes > setting->stream.bytes;
+    return crowding_of(&setting->target->machine, bytes) == MOST_CROWDING && 2 * bytes > setting->stream.bytes;
 }
 
 Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
@@ -98,17 +115,20 @@ Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
     if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
     if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;
     if (setting.vec > 1) setting.is_real = false;
-    if (setting.in_kernel || setting.vec == 1 ||
-        data_bytes(parent->child[child], setting.target) <= setting.stream.bytes)
-        setting.stream = (FastMemory){0};
-    if (!setting.stream.bytes) setting.in_place = false;
+    if (setting.in_kernel || setting.vec == 1 || !exceeds_fast_memory(parent->child[child], &setting))
+        setting.stream.bytes = 0;
+    if (!setting.stream.bytes) {
+        setting.in_place = false;
+        setting.stream = (FastMemory){.bypasses = setting.stream.bypasses && setting.in_panels && !setting.in_kernel};
+    }
     if (setting.in_kernel) setting.in_crowding = setting.out_crowding = 0;
+    if (setting.in_kernel) setting.in_panels = false;
     return setting;
 }
 
 static uint64_t small_fields(const Setting *s) {
-    uint64_t flags = (uint64_t)(s->is_real << 4 | s->in_place << 3 | s->stream.bypasses << 2 | s->in_kernel << 1 |
-                                s->output_is_spare);
+    uint64_t flags = (uint64_t)(s->in_panels << 5 | s->is_real << 4 | s->in_place << 3 | s->stream.bypasses << 2 |
+                                s->in_kernel << 1 | s->output_is_spare);
     return flags << 32 | (uint64_t)(s->in_crowding << 24 | s->out_crowding << 16 | s->vec << 8 | s->lanes);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     int vec;              /* the lanes that the term must still fill; 1 if none */
     int lanes;            /* those that are filled already, by copies of it; 1 if none */
     bool in_kernel;
+    bool in_panels;       /* it works on columns of an array that is far away */
     bool in_place;        /* a term still to be streamed: its input and its output are one array */
     bool places_threads;  /* the formula is finished, but for where its par tags go */
     bool is_real;         /* in a kernel: its input or its output is, so a symmetric algorithm does half the work */
@@ -25,6 +26,9 @@ typedef struct {
     bool exhaustive;      /* offer also the choices that only timing could show to be better */
     int in_crowding, out_crowding; /* 0 for a padded buffer, and at least 1 for a caller's array */
 } Setting;
+
+/* The crowding of such columns: their rows are far apart, and may also fall into few sets. */
+enum { FAR_ROWS = 126, CROWDED_FAR_ROWS = 127 };
 
 /* For elements spread evenly over this many bytes: the most that one kernel's can fall into one set of the first cache,
  * or 0 if that is harmless. Lines that crowd a set evict each other, and stores then take several times as long. */
@@ -61,8 +65,9 @@ static inline int64_t data_bytes(const Term *term, const Target *target) {
 /* A fast memory for so many bytes of arrays. */
 FastMemory fast_memory_for(const Machine *machine, int64_t bytes, int64_t packet_bytes, int64_t array_bytes);
 
+bool exceeds_fast_memory(const Term *term, const Setting *setting);
+
 /* Whether the stream tag still asks anything of the term. */
 static inline bool must_stream(const Term *term, const Setting *setting) {
-    return setting->stream.bytes && !term_is(term, IS_MOVE) &&
-           data_bytes(term, setting->target) > setting->stream.bytes;
+    return !term_is(term, IS_MOVE) && exceeds_fast_memory(term, setting);
 }

@@ -16,6 +16,9 @@ int64_t panel_width(const Term *body, const Setting *setting) {
 
 const Term *in_column_panels(Terms *t, const Term *body, int64_t count, int64_t width, const Setting *setting) {
     int nu = copies_in_a_vector(body, setting);
+    /* A few panels are made even, and a narrow rest joins them. */
+    if (count % width && count < 8 * width)
+        width = round_up(ceiling_division(count, max64((count + width / 2) / width, 1)), nu);
     return kron(t, body, ATOM(t, TERM_LANES, count, nu, max64(min64(width, count), nu)));
 }
 
@@ -25,17 +28,46 @@ static const Term *repeated_body(const Term *term, bool in_front) {
                                                                                                     : NULL;
 }
 
-static void if_rows_fit(const Term *term, const Setting *setting, Choices *choices) {
+/* Stores past the caches must be whole and aligned, and malloc aligns to 16 bytes. So where the result is to bypass
+ * them, this is body into a buffer, and then a copy in order, 16 bytes at a time. */
+static const Term *through_buffer(Terms *t, const Term *body, const Setting *setting) {
+    enum { MOST_STORES = 8 };
+    int64_t each = MIN_VECTOR_BYTES / (bytes_out(body, setting->target) / body->rows), stores = body->rows / each;
+    if (!setting->stream.bypasses || setting->in_place || !setting->output_is_spare || body->rows % each) return body;
+    const Term *copy = term_is(body, GIVES_REAL) ? ATOM(t, TERM_REAL, 1) : identity(t, 1);
+    int64_t together = divisor_within(stores, MOST_STORES, 1);
+    copy = kron(t, identity(t, stores / together),
+                kernel(t, kron(t, identity(t, together), kron(t, copy, lanes(t, each, each)))));
+    return PRODUCT(t, copy, boundary(t, TERM_BUFFER, body->rows), body);
+}
+
+/* The choice is the rows in a panel: enough to fill the lanes, and to end on a whole store. */
+static void rows_together(const Term *term, const Setting *setting, Choices *choices) {
+    enum { LEAST_PANEL_BYTES = 2048 };
     const Term *row = repeated_body(term, true);
-    if (row && !must_stream(row, setting)) offer(choices, 0, 0);
+    if (!row || must_stream(row, setting)) return;
+    int64_t count = term->child[0]->rows, bytes = bytes_out(row, setting->target);
+    int64_t least = bytes < LEAST_PANEL_BYTES ? max64(LEAST_PANEL_BYTES / bytes, copies_in_a_vector(row, setting)) : 1;
+    for (int64_t rows = least; rows <= 4 * least && rows < count && rows * bytes <= setting->stream.bytes / 2; rows++) {
+        if (count % rows || rows * bytes % MIN_VECTOR_BYTES || (least > 1 && rows % copies_in_a_vector(row, setting)))
+            continue;
+        offer(choices, rows, 0);
+        return;
+    }
+    offer(choices, 0, 0);
 }
 
-/* Each row is a panel. */
-static const Term *row_by_row(Terms *t, const Term *term, const Setting *setting, Choice unused) {
-    return PRODUCT(t, delivered(t, term->rows, setting), term, fetched(t, term->columns));
+static const Term *row_by_row(Terms *t, const Term *term, const Setting *setting, Choice rows) {
+    const Term *panels = term;
+    if (rows.value) {
+        const Term *panel = kron(t, identity(t, rows.value), term->child[1]),
+                   *staged = through_buffer(t, panel, setting);
+        if (staged != panel) panels = kron(t, identity(t, term->child[0]->rows / rows.value), staged);
+    }
+    return PRODUCT(t, delivered(t, term->rows, setting), panels, fetched(t, term->columns));
 }
 
-const Rule stream_rows = {"stream-rows", SUBJECT_ANY, if_rows_fit, row_by_row};
+const Rule stream_rows = {"stream-rows", SUBJECT_ANY, rows_together, row_by_row};
 
 static void panel_widths(const Term *term, const Setting *setting, Choices *choices) {
     const Term *column = repeated_body(term, false);
@@ -50,3 +82,23 @@ static const Term *panel_by_panel(Terms *t, const Term *term, const Setting *set
 }
 
 const Rule stream_columns = {"stream-columns", SUBJECT_ANY, panel_widths, panel_by_panel};
+
+static void if_few_long_columns(const Term *term, const Setting *setting, Choices *choices) {
+    const Term *column = repeated_body(term, false);
+    if (column && must_stream(column, setting) && term->child[1]->rows <= MAX_RADIX) offer(choices, 0, 0);
+}
+
+/* A ⊗ I(c) = L · (I(c) ⊗ A) · L, with a trip for each transpose. */
+static const Term *as_rows(Terms *t, const Term *term, const Setting *setting, Choice unused) {
+    const Term *column = term->child[0], *across = term->child[1];
+    const Term *gather = kernel(t, term_is(column, TAKES_REAL) ? ATOM(t, TERM_REAL, across->rows) : across);
+    const Term *scatter = kernel(t, term_is(column, GIVES_REAL) ? ATOM(t, TERM_REAL, across->rows) : across);
+    return PRODUCT(t, stride_permutation(t, term->rows, column->rows),
+                   kron(t, scatter, lanes(t, column->rows, copies_in_a_vector(scatter, setting))),
+                   fetched(t, term->rows), boundary(t, TERM_BUFFER, term->rows), kron(t, across, column),
+                   boundary(t, TERM_BUFFER, term->columns),
+                   kron(t, gather, lanes(t, column->columns, copies_in_a_vector(gather, setting))),
+                   stride_permutation(t, term->columns, across->rows), fetched(t, term->columns));
+}
+
+const Rule stream_long_columns = {"stream-long-columns", SUBJECT_ANY, if_few_long_columns, as_rows};

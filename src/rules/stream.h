@@ -25,5 +25,11 @@ int64_t panel_width(const Term *body, const Setting *setting);
 /* The widest divisor of n up to most, or up to two vectors, preferring whole vectors. */
 int64_t divisor_within(int64_t n, int64_t most, int vec);
 
-/* For a real transform. Up to here its usual rules, whose moves are fused through maps, are faster. */
-static inline bool is_too_long_for_maps(const Term *transform, const Setting *setting) { return true; }
+/* For a real transform. One of odd length costs a whole complex DFT when it is streamed, so its usual rules are faster.
+ * But their maps grow with the length. */
+static inline bool is_too_long_for_maps(const Term *transform, const Setting *setting) {
+    enum { LONGEST_IN_FAST_MEMORIES = 4 };
+    bool is_odd = transform->param[0] % 2 && transform->kind != TERM_DCT1 && transform->kind != TERM_DST1;
+    return !is_odd || needs_padding(transform->param[0]) ||
+           data_bytes(transform, setting->target) >= LONGEST_IN_FAST_MEMORIES * setting->stream.bytes;
+}

@@ -31,7 +31,7 @@ static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Cho
     const Term *spectrum =
         compact(t, table(t, PRODUCT(t, stride_permutation(t, m, a), chirp_spectrum(t, dft, m, setting))));
     int64_t gap = setting->target->machine.line_bytes / element_bytes(setting->target);
-    const Term *hankel = PRODUCT(t, columns, twiddles, fetched(t, m), ATOM(t, TERM_BUFFER, m, b, b + gap), rows,
+    const Term *hankel = PRODUCT(t, columns, fetched(t, m), twiddles, ATOM(t, TERM_BUFFER, m, b, b + gap), rows,
                                  spectrum, boundary(t, TERM_FUSED, m), rows, fetched(t, m),
                                  boundary(t, TERM_IN_PLACE, m), sent(t, m, setting), twiddles, columns, fetched(t, m));
     return PRODUCT(t, delivered(t, dft->rows, setting), between_chirps(t, dft, hankel, setting));

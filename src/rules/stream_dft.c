@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-enum { WIDTH_SHIFT = 8, RADIX_MASK = 255 };
+/* A variant has the transposing radix, a flag, and the first trip's width. */
+enum { RADIX_MASK = 127, ON_THE_FLY = 128, WIDTH_SHIFT = 8 };
 
 /* Packets of r each start a vector. Those that do so by themselves lie in runs of `run` packets, with a gap between. */
 static const Term *packet_buffer(Terms *t, int64_t n, int64_t r, int64_t run, int64_t gap, const Setting *setting) {
@@ -16,12 +17,14 @@ static const Term *packet_buffer(Terms *t, int64_t n, int64_t r, int64_t run, in
 /* From [a·r][w] to [w][a][r]: the radix works across the columns and transposes, and the rest along each. */
 static const Term *transposing_panel(Terms *t, const Term *dft, int64_t a, int64_t r, int64_t w,
                                      const Setting *setting) {
-    const Term *rows = resized(t, dft, a * r);
+    const Term *rows = resized(t, dft, a * r),
+               *radix = kron(t, kernel(t, resized(t, dft, r)), lanes(t, a * w, setting->vec));
+    if (a == 1) return PRODUCT(t, stride_permutation(t, r * w, w), radix);
     int64_t line = setting->target->machine.line_bytes / element_bytes(setting->target);
+
     return PRODUCT(t, kron(t, identity(t, w), in_column_panels(t, resized(t, dft, a), r, r, setting)),
                    packet_buffer(t, a * r * w, r, a, line, setting), exchanged(t, a, w, r),
-                   stride_permutation(t, r * a * w, a * w), kron(t, twiddles(t, rows, a), identity(t, w)),
-                   kron(t, kernel(t, resized(t, dft, r)), lanes(t, a * w, setting->vec)));
+                   stride_permutation(t, r * a * w, a * w), kron(t, twiddles(t, rows, a), identity(t, w)), radix);
 }
 
 static void offer_split(const Term *dft, int64_t rows, const Setting *setting, Choices *choices) {
@@ -59,30 +62,94 @@ static const Term *in_two_trips(Terms *t, const Term *dft, const Setting *settin
 
 const Rule stream_two_trips = {"stream-two-trips", SUBJECT_DFT, two_factors, in_two_trips};
 
-static void tile_sides(const Term *dft, const Setting *setting, Choices *choices) {
-    int64_t n = dft->rows, largest = (int64_t)sqrt((double)setting->stream.bytes / 2 / element_bytes(setting->target));
-    for (int64_t p = largest; p >= 2 && choices->list.count < (setting->exhaustive ? 6 : 3); p--) {
-        if (n % (p * p) || n == p * p) continue;
-        int64_t r = divisor_within(p, min64(p / 2, MAX_RADIX / 4), setting->vec);
-        offer(choices, p, (unsigned)(r > 1 ? r : p));
+static void offer_tile(const Term *dft, int64_t p, int64_t q, const Setting *setting, Choices *choices) {
+    /* Tables are at most this share of the data. Filling longer ones would make the caller wait. */
+    enum { DATA_PER_TABLE = 12, LONGEST_TABLES = 1 << 19, LEAST_DATA = 1 << 20 };
+    int64_t n = dft->rows, entries = n / p + n / q + p * q;
+    unsigned tables =
+        entries > LONGEST_TABLES || (n >= LEAST_DATA / 2 && entries * DATA_PER_TABLE > n) ? ON_THE_FLY : 0;
+    int64_t r = divisor_within(p, min64(p / 4, MAX_RADIX / 4), setting->vec),
+            other = divisor_within(p, r - 1, setting->vec);
+    int64_t radices[] = {r, other < r ? other : 0, p <= MAX_RADIX && p > r && (r == 1 || !setting->in_place) ? p : 0};
+    for (int i = 0; i < LENGTH(radices); i++) {
+        if (radices[i] < 2) continue;
+        offer(choices, p, (unsigned)(radices[i] | q << WIDTH_SHIFT) | tables);
+        if (!tables && 2 * entries > LONGEST_TABLES)
+            offer(choices, p, (unsigned)(radices[i] | q << WIDTH_SHIFT) | ON_THE_FLY);
     }
 }
 
-/* n = p·m·p, with the input's digits [j2][j1][j0]. The first trip transforms j2 and transposes each p×p tile where it
- * lies, and the others transform j1 and j0. So all are in place, and every packet is at least a tile's row. */
-static const Term *in_three_trips(Terms *t, const Term *dft, const Setting *setting, Choice choice) {
-    int64_t n = dft->rows, p = choice.value, r = choice.variant, m = n / p / p, order = root_order(dft);
-    const Term *outer = resized(t, dft, p), *middle = resized(t, dft, m), *between = boundary(t, TERM_IN_PLACE, n);
-    const Term *tiles = PRODUCT(
-        t, delivered(t, n, setting), kron(t, identity(t, p), compact(t, ATOM(t, TERM_TWIDDLE, m * p, p, order / p))),
-        exchanged(t, m, p, p),
+/* The largest divisors that may be a tile's side, those of whole vectors first. In place, the tile is square. */
+static void tile_sides(const Term *dft, const Setting *setting, Choices *choices) {
+    enum { MOST_SIDES = 8 };
+    int64_t n = dft->rows, area = setting->stream.bytes / 2 / element_bytes(setting->target), sides[MOST_SIDES];
+    int count = 0, most = setting->exhaustive ? MOST_SIDES : MOST_SIDES / 2;
+    int64_t largest = (int64_t)(1.25 * sqrt((double)area)), least = max64(largest / 12, 2);
+    for (int round = 0; round < 3 && count < most - 1 && !(round == 2 && count); round++)
+        for (int64_t p = round < 2 ? largest : least - 1; p >= (round < 2 ? least : 2) && count < most; p--)
+            if (n % (setting->in_place ? p * p : p) == 0 && (round == 2 || (p % setting->vec == 0) == (round == 0)))
+                sides[count++] = p;
+    for (int i = 0; i < count * count; i++) {
+        int64_t p = sides[i / count], q = sides[i % count];
+        if (n % (p * q) == 0 && n > p * q && (p == q || !setting->in_place)) offer_tile(dft, p, q, setting, choices);
+    }
+}
 
-        kron(t, identity(t, m), transposing_panel(t, dft, p / r, r, p, setting)), exchanged(t, p, m, p), fetched(t, n));
-    const Term *blocks = in_column_panels(t, middle, p, panel_width(middle, setting), setting);
-    const Term *corners = kron(t, identity(t, m), compact(t, ATOM(t, TERM_TWIDDLE, p * p, p, order)));
-    return PRODUCT(t, in_column_panels(t, outer, m * p, panel_width(outer, setting), setting), fetched(t, n), between,
-                   kron(t, ATOM(t, TERM_TWIDDLE, p * m, m, order / p), identity(t, p)), kron(t, identity(t, p), blocks),
-                   exchanged(t, m, p, p), corners, exchanged(t, p, m, p), fetched(t, n), between, tiles);
+/* T(rows·columns, columns), whole or as the product of two smaller tables. */
+static const Term *twiddle_table(Terms *t, int64_t rows, int64_t columns, int64_t order, unsigned variant) {
+    if (!(variant & ON_THE_FLY)) return ATOM(t, TERM_TWIDDLE, rows * columns, columns, order);
+    int64_t low = (int64_t)sqrt((double)columns);
+    while (columns % low) low--;
+    return split_twiddles(t, rows, (Columns){0, columns, columns}, low, order);
+}
+
+/* n = p·m·q, with the input's digits [j2][j1][j0]. The first trip transforms j2 and transposes each tile of p × q, and
+ * the others transform j1 and j0 in place. This is vector recursion: no packet is shorter than a tile's side. */
+static const Term *in_three_trips(Terms *t, const Term *dft, const Setting *setting, Choice choice) {
+    int64_t n = dft->rows, p = choice.value, q = choice.variant >> WIDTH_SHIFT, r = choice.variant & RADIX_MASK,
+            m = n / p / q, order = root_order(dft);
+    const Term *middle = resized(t, dft, m), *last = resized(t, dft, q), *between = boundary(t, TERM_IN_PLACE, n),
+               *none = identity(t, n);
+    const Term *first_twiddles = choice.variant & ON_THE_FLY ? PRODUCT(t, stride_permutation(t, m * p, m),
+                                                                       twiddle_table(t, p, m, order / q, ON_THE_FLY),
+                                                                       stride_permutation(t, m * p, p))
+                                                             : compact(t, ATOM(t, TERM_TWIDDLE, m * p, p, order / q));
+    const Term *corners =
+        PRODUCT(t, exchanged(t, m, q, p), kron(t, identity(t, m), compact(t, ATOM(t, TERM_TWIDDLE, q * p, p, order))),
+                exchanged(t, q, m, p));
+    const Term *last_twiddles = kron(t, twiddle_table(t, q, m, order / p, choice.variant), identity(t, p));
+    return PRODUCT(t, in_column_panels(t, last, m * p, panel_width(last, setting), setting), fetched(t, n),
+                   choice.variant & ON_THE_FLY ? last_twiddles : none, between,
+                   choice.variant & ON_THE_FLY ? none : last_twiddles,
+                   kron(t, identity(t, q), in_column_panels(t, middle, p, panel_width(middle, setting), setting)),
+                   corners, fetched(t, n), between, kron(t, identity(t, q), first_twiddles), delivered(t, n, setting),
+                   exchanged(t, m, q, p), kron(t, identity(t, m), transposing_panel(t, dft, p / r, r, q, setting)),
+                   exchanged(t, p, m, q), fetched(t, n));
 }
 
 const Rule stream_three_trips = {"stream-three-trips", SUBJECT_DFT, tile_sides, in_three_trips};
+
+/* The choice is the rows in a slab. */
+static void slab_heights(const Term *term, const Setting *setting, Choices *choices) {
+    enum { OFFERED = 3, LEAST_ROWS = 4 };
+    if (term->kind != TERM_KRONECKER || !is_dft(term->child[0]) || is_repetition(term->child[1]) || setting->in_place)
+        return;
+    int64_t n = term->child[0]->rows, most = setting->stream.bytes / 4 / data_bytes(term->child[1], setting->target);
+    for (int64_t a = min64(min64(most, MAX_RADIX / 2), n / 2); a >= LEAST_ROWS && choices->list.count < OFFERED; a--)
+        if (n % a == 0) offer(choices, a, 0);
+}
+
+/* DFT(ba) ⊗ B = (DFT(b) ⊗ I) · (T(ba, a) ⊗ I) · (I(b) ⊗ (DFT(a) ⊗ B)) · (L(ba, b) ⊗ I). The trip over the rows takes
+ * a factor of the columns along, and leaves them short enough for wide panels. */
+static const Term *in_slabs(Terms *t, const Term *term, const Setting *setting, Choice height) {
+    const Term *dft = term->child[0], *row = term->child[1];
+    int64_t a = height.value, b = dft->rows / a, n = term->rows;
+    const Term *columns = resized(t, dft, b);
+    return PRODUCT(t, in_column_panels(t, columns, a * row->rows, panel_width(columns, setting), setting),
+                   fetched(t, n), boundary(t, TERM_IN_PLACE, n), sent(t, n, setting),
+                   kron(t, twiddles(t, dft, a), identity(t, row->rows)),
+                   kron(t, identity(t, b), kron(t, resized(t, dft, a), row)), fetched(t, term->columns),
+                   exchanged(t, a, b, row->columns));
+}
+
+const Rule stream_slabs = {"stream-slabs", SUBJECT_ANY, slab_heights, in_slabs};

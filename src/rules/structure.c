@@ -6,6 +6,7 @@ static void if_small(const Term *term, const Setting *setting, Choices *choices)
     if (setting->in_kernel || term_is(term, IS_MOVE) || !term_is(term, IS_PASS_FREE) || is_obligation(term)) return;
     int64_t longest =
         max64(MAX_RADIX, (int64_t)MAX_VECTORS * (setting->vec > 1 ? copies_in_a_vector(term, setting) : 1));
+
     if ((term->widest <= longest && term->leaves <= MAX_LEAVES) || term->kind == TERM_MATRIX) offer(choices, 0, 0);
 }
 
@@ -54,7 +55,7 @@ static void offer_panels(const Term *columns, const Setting *setting, Choices *c
 static void identity_sides(const Term *term, const Setting *setting, Choices *choices) {
     if (setting->vec == 1 || term->kind != TERM_KRONECKER || term->lanes || term_is(term, IS_MOVE)) return;
     for (int side = 0; side < 2; side++)
-        if (term->child[side]->kind == TERM_IDENTITY) offer(choices, side, 0);
+        if (term->child[side]->kind == TERM_IDENTITY && (side || !must_stream(term, setting))) offer(choices, side, 0);
     if (term->child[1]->kind == TERM_IDENTITY) offer_panels(term, setting, choices);
 }
 

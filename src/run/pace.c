@@ -8,11 +8,14 @@
 static const double SETTLING_SECONDS = 100e-6, STINT_SECONDS = 200e-6;
 enum { SETTLED_RUNS = 2 };
 
+/* So that a plan that runs only a few times loses nothing to a trial. */
+enum { RUNS_BEFORE_ANY_TRIAL = 32 };
+
 /* A trial is followed by this many times its length and its loss without one, which bounds their share of the time. */
 static const double CRUISE_PER_TRIAL = 10, CRUISE_PER_LOSS = 100, LONGEST_CRUISE_SECONDS = 1;
 
 /* Beside a run this long, no hand-over counts. */
-static const double ALWAYS_PARALLEL_SECONDS = 2e-3;
+static const double ALWAYS_PARALLEL_SECONDS = 1e-3;
 
 Lap pace_start(Pace *pace) {
     if (!pace) return (Lap){false, 0};
@@ -23,7 +26,9 @@ Lap pace_start(Pace *pace) {
 
 static void end_stint(Pace *pace, bool is_serial) {
     double run = pace->settled_seconds / pace->settled_runs;
-    if (pace->stint == STINT_MEASURING && (is_serial || run < ALWAYS_PARALLEL_SECONDS)) {
+    pace->runs_seen += pace->runs_seen < RUNS_BEFORE_ANY_TRIAL ? pace->runs : 0;
+    if (pace->stint == STINT_MEASURING && pace->runs_seen >= RUNS_BEFORE_ANY_TRIAL &&
+        (is_serial || run < ALWAYS_PARALLEL_SECONDS)) {
         pace->usual_run = run;
         pace->stint = STINT_TRYING;
         is_serial = !is_serial;

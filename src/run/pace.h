@@ -10,9 +10,8 @@ typedef struct {
     atomic_bool is_serial, is_busy;
     /* The rest belongs to the caller that set is_busy. */
     enum { STINT_MEASURING, STINT_TRYING, STINT_CRUISING } stint;
-    int runs;
+    int runs, settled_runs, runs_seen;
     double seconds, settled_seconds, usual_run, cruise;
-    int settled_runs;
 } Pace;
 
 typedef struct {

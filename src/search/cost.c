@@ -21,6 +21,15 @@ static const double LINE_FROM_BEYOND[CACHE_LEVELS] = {0.45, 3, 5};
 /* Between threads whose cores share a cache. Where they do not, a plan's pace finds out. */
 static const double BARRIER = 1200, BARRIER_GROWTH = 300; /* the latter for each doubling of the threads */
 static const double LINE_FROM_ANOTHER_CORE = 2;
+/* What a trip over a far memory costs, within the last cache and beyond it. */
+static const struct {
+    double line, buffer; /* for each line; more where the trip needs a buffer of the array's size */
+    double packet;
+    double load, store; /* more, for each ROWS_FOLLOWED that one kernel reaches past the first */
+} FAR[] = {{1, 6, 16, 0.1, 1.5}, {6, 3, 16, 1, 3}};
+static const double ROWS_FOLLOWED = 12, CROWDED_FAR_LOAD = 0.2, CROWDED_FAR_STORE = 12;
+static const double PANELS_IN_THE_CACHE = 6; /* this one, the next, and the buffers, in sets that fill unevenly */
+
 /* In vector operations. */
 static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7;
 
@@ -122,11 +131,19 @@ static Cost selection_cost(const Term *term, const Setting *setting) {
     return cost;
 }
 
+/* Of L ⊗ I(packet); 0 for any other term. */
+static int64_t packet_of(const Term *term) {
+    return term->kind == TERM_KRONECKER && term->child[0]->kind == TERM_STRIDE && term->child[1]->kind == TERM_IDENTITY
+               ? term->child[1]->rows
+               : 0;
+}
+
 static Cost move_cost(const Term *term, int64_t copies, const Setting *setting) {
     Cost cost = {0};
     if (term->kind == TERM_PRODUCT && !term_is(term, IS_SELECTION)) {
         for (int64_t i = 0; i < term->count; i++) cost = sum(cost, move_cost(term->child[i], copies, setting));
     } else if (term->kind == TERM_KRONECKER) {
+        if (packet_of(term) >= setting->vec && setting->stream.bytes) return cost;
         for (int side = 0; side < 2; side++)
             cost = sum(cost, move_cost(term->child[side], copies * term->child[!side]->rows, setting));
     } else if (term_is(term, IS_SELECTION)) {
@@ -143,6 +160,10 @@ static Cost move_cost(const Term *term, int64_t copies, const Setting *setting) 
 /* From 0 where a kernel's lines fit their set twice over, through 1 where they just fit. */
 static double overflow(const Machine *machine, int64_t lines, int crowding) {
     return fmax(0, 2 * (double)min64(lines, crowding) / machine->cache[0].ways - 1);
+}
+
+static double far_rows(int64_t rows, int crowding, double cycles, double more_if_crowded) {
+    return (cycles + (crowding == CROWDED_FAR_ROWS ? more_if_crowded : 0)) * fmax(0, (double)rows / ROWS_FOLLOWED - 1);
 }
 
 static int64_t reals_in(const Term *term) { return term->columns * (term_is(term, TAKES_REAL) ? 1 : 2); }
@@ -165,6 +186,11 @@ static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
     spills *= SPILL + SPILL_GROWTH * spills / machine->registers;
     double load = LOAD + CROWDED_LOAD * overflow(machine, body->columns, setting->in_crowding);
     double store = STORE + CROWDED_STORE * overflow(machine, body->rows, setting->out_crowding);
+    bool far = setting->stream.bypasses;
+    if (setting->in_crowding >= FAR_ROWS)
+        load = LOAD + far_rows(body->columns, setting->in_crowding, FAR[far].load, CROWDED_FAR_LOAD);
+    if (setting->out_crowding >= FAR_ROWS)
+        store = STORE + far_rows(body->rows, setting->out_crowding, FAR[far].store, CROWDED_FAR_STORE);
     cost.cycles +=
         load * vectors(reals_in(body), per_vector) + store * vectors(reals_out(body), per_vector) + spills + TRIP;
     if (body->lanes > 1) cost.cycles += WAIT * fmax(0, VECTORS_TO_HIDE_WAITS - live);
@@ -197,7 +223,8 @@ static double column_cycles(const Term *columns, const Setting *setting, Cost *c
         return CROWDED_STRIP * overflow(machine, MAX_KERNEL_LENGTH, strip_crowding(columns, setting)) +
                (setting->out_crowding > 1 ? NARROW_STRIP : 0);
     cost->buffer_bytes *= (double)copies->param[2] / copies->lanes;
-    return 2 * line_cycles(machine, cost->buffer_bytes);
+
+    return 2 * line_cycles(machine, cost->buffer_bytes * (setting->in_panels ? PANELS_IN_THE_CACHE : 1));
 }
 
 static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost *parts) {
@@ -219,7 +246,45 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
     return total;
 }
 
+/* What a far tag's packets cost, for each line. Those of panels are the lanes'; an exchange next to the tag cuts
+ * others. */
+static double packet_cycles(const Term *product, int64_t tag, const Setting *setting) {
+    int64_t packet = 0;
+    for (int64_t i = max64(tag - 1, 0); i <= min64(tag + 1, product->count - 1); i++)
+        packet = max64(packet, packet_of(product->child[i]));
+    const Term *next = product->child[max64(tag - 1, 0)];
+    if (next->kind == TERM_KRONECKER && has_panels(next->child[1])) packet = next->child[1]->param[2];
+    return packet ? FAR[setting->stream.bypasses].packet * setting->target->machine.line_bytes /
+                        (double)(packet * element_bytes(setting->target))
+                  : 0;
+}
+
+static bool is_streamed(const Term *term) {
+    for (int64_t i = 0; term->kind == TERM_PRODUCT && i < term->count; i++)
+        if (is_streaming(term->child[i])) return true;
+    return is_streaming(term);
+}
+
+static Cost with_trips(const Term *product, const Setting *setting, Cost cost) {
+    double bytes = (double)data_bytes(product, setting->target), per_line = 0;
+    for (int64_t i = 0; i < product->count; i++) {
+        const Term *child = product->child[i];
+        if (is_streaming(child)) per_line += packet_cycles(product, i, setting);
+        if (!term_is(child, IS_MOVE) && !is_streamed(child)) per_line += FAR[setting->stream.bypasses].line;
+        if (child->kind != TERM_BUFFER) continue;
+        per_line += FAR[setting->stream.bypasses].buffer;
+        cost.buffer_bytes +=
+            (double)child->rows *
+            (term_is(product, TAKES_REAL | GIVES_REAL) ? setting->target->real_bytes : element_bytes(setting->target));
+    }
+    cost.cycles += (per_line * bytes + FAR[setting->stream.bypasses].line * cost.table_bytes) /
+                   setting->target->machine.line_bytes / fmax(product->threads, 1);
+    return cost;
+}
+
 static Cost with_traffic(const Term *product, const Setting *setting, Cost cost) {
+    for (int64_t i = 0; i < product->count && setting->stream.bytes; i++)
+        if (is_streamed(product->child[i])) return with_trips(product, setting, cost);
     const Machine *machine = &setting->target->machine;
     double data = (double)most_reals(product) * setting->lanes * setting->target->real_bytes;
     bool has_buffer = true;

@@ -50,9 +50,7 @@ static void consider(Search *s, Goal *goal, Option option) {
 
 static bool can_keep_shape(const Term *term, const Setting *setting) {
     if (is_transform(term)) return false;
-    /* Only its factors one at a time can be streamed. */
-    if (term->kind == TERM_KRONECKER && must_stream(term, setting) && !as_repeated(term).body && !is_finished(term))
-        return false;
+
     if (term->kind == TERM_PAR && setting->places_threads) return is_dealt_whole(term->child[0]) || setting->in_kernel;
     return term->kind != TERM_MATRIX || setting->in_kernel;
 }

@@ -212,13 +212,15 @@ static int write_instruction(Writer *w, const Instruction *instruction) {
 
 typedef LIST(Access) Accesses;
 
-static Accesses accesses_to_prefetch(const Writer *w, int count) {
+static Accesses accesses_to_prefetch(const Writer *w) {
     Accesses later = {0};
-    for (int i = 0; i < count; i++) {
-        const Access *access = w->instructions[i].access;
-        if (!access || !w->streams[access->stream].ahead || access->index_stream != NONE) continue;
-        PUSH(w->code->context, later, *access);
-        later.items[later.count - 1].offset += w->streams[access->stream].ahead;
+    for (int s = 0; s < MAX_STREAMS; s++) {
+        Lines lines = w->streams[s].prefetches;
+        for (int64_t i = 0; i < lines.rows * lines.per_row; i++)
+            PUSH(w->code->context, later,
+                 (Access){.stream = s,
+                          .index_stream = NONE,
+                          .offset = i / lines.per_row * lines.spacing + i % lines.per_row * lines.line_bytes});
     }
     return later;
 }
@@ -274,7 +276,7 @@ size_t x86_emit_block(Emitter *emitter, const Block *block, const Pointer *strea
                     registers_create(context, (const int(*)[MAX_OPERANDS])sources, count, emitter->evex ? 32 : 16)};
     if (in_loop) pin_constants(&w, count);
     size_t top = emitter->code.length;
-    Accesses prefetches = accesses_to_prefetch(&w, count);
+    Accesses prefetches = accesses_to_prefetch(&w);
     for (int i = 0, prefetched = 0; i < count; i++) {
         /* Evenly spread, they leave the memory no pause. */
         for (; prefetched < prefetches.count && (int64_t)prefetched * count <= (int64_t)i * prefetches.count;

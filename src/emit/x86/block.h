@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emit/x86/select.h"
+#include "loops/program.h"
 
 /* The arguments of an Entry, in the System V convention. */
 #define SCRATCH_BASE RDX
@@ -17,7 +18,7 @@ typedef struct {
 /* Where a stream points. */
 typedef struct {
     int64_t offset;
-    int64_t ahead; /* as in Stream; never both */
+    Lines prefetches; /* as in Stream */
     bool bypasses;
     Gpr reg;
 } Pointer;

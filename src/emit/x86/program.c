@@ -96,23 +96,27 @@ static void emit_own_loop(Function *f, const Kernel *kernel, const Pointer *poin
 }
 
 /* Only execution knows whether the caller's array is aligned, so there the kernel is written both ways. */
-static void emit_bypassing(Function *f, const Kernel *kernel, Pointer *pointers, const Node *loop) {
+static void emit_bypassing(Function *f, const Kernel *kernel, const Pointer *pointers, const Node *loop) {
     Text *code = &f->emitter.code;
-    Pointer plain = pointers[STREAM_OUT];
+    Pointer bypassing[MAX_STREAMS];
+    for (int s = 0; s < MAX_STREAMS; s++) {
+        bypassing[s] = pointers[s];
+        bypassing[s].bypasses = kernel->streams[s].bypasses;
+        if (bypassing[s].bypasses) bypassing[s].prefetches = (Lines){0};
+    }
     bool may_be_unaligned = kernel->streams[STREAM_OUT].memory <= MEMORY_OUTPUT;
     size_t unaligned = 0;
     if (may_be_unaligned) {
-        encode_integer(code, INTEGER_MOV, RAX, in_register((int)plain.reg));
+        encode_integer(code, INTEGER_MOV, RAX, in_register((int)pointers[STREAM_OUT].reg));
         encode_test_low_bits(code, block_vector_bytes(&kernel->block) - 1);
         unaligned = encode_jump(code, IF_NOT_EQUAL, 0);
     }
-    pointers[STREAM_OUT] = (Pointer){.reg = plain.reg, .offset = plain.offset, .bypasses = true};
-    emit_own_loop(f, kernel, pointers, loop);
+    emit_own_loop(f, kernel, bypassing, loop);
     f->needs_fence = true;
     if (!may_be_unaligned) return;
     size_t done = encode_jump(code, ALWAYS_JUMP, 0);
     retarget_jump(code, unaligned, code->length);
-    pointers[STREAM_OUT] = plain;
+
     emit_own_loop(f, kernel, pointers, loop);
     retarget_jump(code, done, code->length);
 }
@@ -123,7 +127,7 @@ static void emit_kernel(Function *f, const Kernel *kernel, const Node *loop) {
         const Stream *stream = &kernel->streams[s];
         pointers[s] = (Pointer){.reg = bases[stream->memory], .offset = stream->offset};
         if (f->trips.count == 0 && !loop) continue;
-        pointers[s] = (Pointer){.reg = stream_registers[s], .ahead = stream->ahead};
+        pointers[s] = (Pointer){.reg = stream_registers[s], .prefetches = stream->prefetches};
         f->stream_registers_used = (int)max64(f->stream_registers_used, s + 1);
         aim(f, stream, pointers[s].reg);
         if (loop && loop->loop.sharing == LOOP_DEALT)

@@ -1,4 +1,4 @@
-#include "cli/footprint.h"
+#include "loops/footprint.h"
 
 #include <math.h>
 #include <stdlib.h>
