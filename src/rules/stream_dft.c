@@ -81,8 +81,8 @@ static void offer_tile(const Term *dft, int64_t p, int64_t q, const Setting *set
 
 /* The largest divisors that may be a tile's side, those of whole vectors first. In place, the tile is square. */
 static void tile_sides(const Term *dft, const Setting *setting, Choices *choices) {
-    enum { MOST_SIDES = 8 };
-    int64_t n = dft->rows, area = setting->stream.bytes / 2 / element_bytes(setting->target), sides[MOST_SIDES];
+    enum { MOST_SIDES = 8, LEAST_TILES = 20 }; /* nothing fetches the first tile ahead */
+    int64_t n = dft->rows, area = min64(setting->stream.bytes / 2 / element_bytes(setting->target), n / LEAST_TILES), sides[MOST_SIDES];
     int count = 0, most = setting->exhaustive ? MOST_SIDES : MOST_SIDES / 2;
     int64_t largest = (int64_t)(1.25 * sqrt((double)area)), least = max64(largest / 12, 2);
     for (int round = 0; round < 3 && count < most - 1 && !(round == 2 && count); round++)
@@ -128,28 +128,3 @@ static const Term *in_three_trips(Terms *t, const Term *dft, const Setting *sett
 }
 
 const Rule stream_three_trips = {"stream-three-trips", SUBJECT_DFT, tile_sides, in_three_trips};
-
-/* The choice is the rows in a slab. */
-static void slab_heights(const Term *term, const Setting *setting, Choices *choices) {
-    enum { OFFERED = 3, LEAST_ROWS = 4 };
-    if (term->kind != TERM_KRONECKER || !is_dft(term->child[0]) || is_repetition(term->child[1]) || setting->in_place)
-        return;
-    int64_t n = term->child[0]->rows, most = setting->stream.bytes / 4 / data_bytes(term->child[1], setting->target);
-    for (int64_t a = min64(min64(most, MAX_RADIX / 2), n / 2); a >= LEAST_ROWS && choices->list.count < OFFERED; a--)
-        if (n % a == 0) offer(choices, a, 0);
-}
-
-/* DFT(ba) ⊗ B = (DFT(b) ⊗ I) · (T(ba, a) ⊗ I) · (I(b) ⊗ (DFT(a) ⊗ B)) · (L(ba, b) ⊗ I). The trip over the rows takes
- * a factor of the columns along, and leaves them short enough for wide panels. */
-static const Term *in_slabs(Terms *t, const Term *term, const Setting *setting, Choice height) {
-    const Term *dft = term->child[0], *row = term->child[1];
-    int64_t a = height.value, b = dft->rows / a, n = term->rows;
-    const Term *columns = resized(t, dft, b);
-    return PRODUCT(t, in_column_panels(t, columns, a * row->rows, panel_width(columns, setting), setting),
-                   fetched(t, n), boundary(t, TERM_IN_PLACE, n), sent(t, n, setting),
-                   kron(t, twiddles(t, dft, a), identity(t, row->rows)),
-                   kron(t, identity(t, b), kron(t, resized(t, dft, a), row)), fetched(t, term->columns),
-                   exchanged(t, a, b, row->columns));
-}
-
-const Rule stream_slabs = {"stream-slabs", SUBJECT_ANY, slab_heights, in_slabs};
