@@ -9,12 +9,13 @@
 /* A larger move is quicker to evaluate once than to follow for each entry. */
 enum { MOST_LEAVES_FOLLOWED = 32 };
 
-static const Complex *row_sums(Context *context, const Term *term, const RowSummer *summer) {
-    const Complex *sums = summer ? summer->row_sums(summer, term) : NULL;
-    if (sums) return sums;
+static void sum_rows(Context *context, Diagonal *table, const RowSummer *summer) {
+    const Term *term = table->term->child[0];
+    table->summed = summer ? summer->row_sums(summer, term) : NULL;
+    if (table->summed) return;
     Complex *ones = NEW(context, Complex, term->columns);
     for (int64_t i = 0; i < term->columns; i++) ones[i].re = 1;
-    return evaluate(context, term, ones, 1);
+    table->entries = evaluate(context, term, ones, 1);
 }
 
 static void open_parts(Context *context, Diagonal *whole, const RowSummer *summer) {
@@ -34,7 +35,7 @@ Diagonal diagonal_open(Context *context, const Term *term, const RowSummer *summ
     Diagonal result = {.term = term};
     if (term->kind == TERM_TABLE &&
         !(term_is(term->child[0], IS_MOVE | IS_LINEAR) && term->leaves <= MOST_LEAVES_FOLLOWED))
-        result.entries = row_sums(context, term->child[0], summer);
+        sum_rows(context, &result, summer);
     else if (has_children(term) && term->kind != TERM_INVERSE)
         open_parts(context, &result, summer);
     else if (term->kind == TERM_TWIDDLE)
@@ -57,7 +58,9 @@ static Complex atom_entry(const Diagonal *diagonal, int64_t i) {
     case TERM_RAMP: return roots_at(roots, i);
     case TERM_CHIRP: return roots_at(roots, product_modulo(i, i, llabs(roots->order)));
     case TERM_DIAGONAL: return term->numbers[i].value;
-    default: return diagonal->entries[i];
+    default:
+        return diagonal->summed ? (Complex){diagonal->summed[2 * i], diagonal->summed[2 * i + 1]}
+                                : diagonal->entries[i];
     }
 }
 

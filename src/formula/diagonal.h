@@ -6,7 +6,7 @@
 /* A quicker way than evaluate() to the row sums of a large term. It returns NULL to decline. */
 typedef struct RowSummer RowSummer;
 struct RowSummer {
-    const Complex *(*row_sums)(const RowSummer *self, const Term *term);
+    const double *(*row_sums)(const RowSummer *self, const Term *term); /* interleaved */
 };
 
 /* The row sums of a linear move, which for a diagonal are its entries. */
@@ -15,6 +15,7 @@ struct Diagonal {
     const Term *term;
     Roots roots;
     const Complex *entries;
+    const double *summed;   /* in place of those, from a RowSummer */
     const int64_t *sources; /* of a selection; or where the parts of a direct sum start, as row and column */
     const Diagonal *parts;
 };

@@ -115,29 +115,48 @@ static Port scattering(Lowering *l, const Nest *nest, Port port, Moves moves, in
     return port;
 }
 
-static bool reorders(Move move) { return term_is(move.term, IS_SELECTION) && !is_streaming(move.term); }
+static bool undoes(Move second, Move first) {
+    const Term *a = first.term, *b = second.term;
+    return a->kind == TERM_STRIDE && b->kind == TERM_STRIDE && first.outer == second.outer && a->rows == b->rows &&
+           a->param[1] * b->param[1] == a->rows;
+}
 
-/* A stage may reorder its input only to cut it into panels or pairs, and then puts its result back. How many of its
- * scatter's moves do that, if it has as many reorderings as its gather. */
-static int moves_that_put_back(const Stage *stage) {
-    int open = 0, count = 0;
-    for (int i = 0; i < stage->gather.count; i++) open += reorders(stage->gather.items[i]);
-    for (; open > 0 && count < stage->scatter.count; count++) open -= reorders(stage->scatter.items[count]);
-    return open ? 0 : count;
+/* The places of the moves that change the order, but for pairs that are only there to lay out a diagonal. */
+typedef LIST(int) Places;
+
+static Places reorderings(Context *context, Moves moves) {
+    Places places = {0};
+    for (int i = 0; i < moves.count; i++) {
+        if (!term_is(moves.items[i].term, IS_SELECTION) || is_streaming(moves.items[i].term)) continue;
+        if (places.count && undoes(moves.items[i], moves.items[places.items[places.count - 1]]))
+            places.count--;
+        else
+            PUSH(context, places, i);
+    }
+    return places;
+}
+
+/* A stage may reorder its input only to cut it into panels or pairs, and then puts its result back. */
+typedef struct {
+    int moves_back;     /* how many of its scatter's moves do that */
+    bool moves_further; /* others reorder after them */
+} Order;
+
+static Order order_of(Context *context, const Stage *stage) {
+    Places in = reorderings(context, stage->gather), out = reorderings(context, stage->scatter);
+    if (in.count == 0 || in.count > out.count) return (Order){0, out.count > 0};
+    return (Order){out.items[in.count - 1] + 1, out.count > in.count};
 }
 
 /* The place that a stage's tag names, if its result can lie there. source is NULL but for the first stage. */
-static const Port *borrowed_place(const Stage *stage, const Port *source, const Port *next_target) {
+static const Port *borrowed_place(const Stage *stage, Order order, const Port *source, const Port *next_target) {
     TermKind tag = stage->boundary ? stage->boundary->kind : TERM_BUFFER;
     const Port *place = tag == TERM_IN_PLACE                                    ? next_target
                         : tag == TERM_OVERWRITE && source && source->expendable ? source
                                                                                 : NULL;
     if (!place || port_data(place)->map || view_length(port_data(place)) != stage->result.length) return NULL;
-    bool moves_result = false;
-    for (int i = moves_that_put_back(stage); i < stage->scatter.count; i++)
-        moves_result |= reorders(stage->scatter.items[i]);
     /* It would be right, but only by way of another buffer and a copy. */
-    if (source && ports_share_memory(source, place) && moves_result) return NULL;
+    if (source && ports_share_memory(source, place) && order.moves_further) return NULL;
     return stage->result.is_real || !port_data(place)->is_real ? place : NULL;
 }
 
@@ -167,13 +186,14 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
     BuffersInUse before = l->used;
     Allocation allocations[2] = {{0}, {0}}; /* a buffer is free again after the stage that reads it */
     sites[0].from = gathering(l, nest, site->from, stages.items[0].gather);
-    const Port *source = moves_that_put_back(stages.items) ? &site->from : &sites[0].from;
+    const Port *source = order_of(l->context, stages.items).moves_back ? &site->from : &sites[0].from;
     Port next_target = site->to;
     for (int s = stages.count - 1, turn = 0; s >= 0; s--) {
         const Stage *stage = &stages.items[s];
+        Order order = order_of(l->context, stage);
         Port result = site->to;
         if (s < stages.count - 1) {
-            const Port *borrowed = borrowed_place(stage, s == 0 ? source : NULL, &next_target);
+            const Port *borrowed = borrowed_place(stage, order, s == 0 ? source : NULL, &next_target);
             /* A result that is to go past the caches must not have been in them. */
             if (borrowed && site->to.bypasses && ports_share_memory(borrowed, &site->to)) borrowed = NULL;
             result = borrowed ? *borrowed
@@ -186,9 +206,9 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
             sites[s + 1].from.is_far = false;
         }
         sites[s].nest = *nest;
-        int own = moves_that_put_back(stage);
-        next_target = scattering(l, nest, result, stage->scatter, own, stage->scatter.count, &detours[s]);
-        sites[s].to = scattering(l, nest, next_target, stage->scatter, 0, own, &detours[s]);
+
+        next_target = scattering(l, nest, result, stage->scatter, order.moves_back, stage->scatter.count, &detours[s]);
+        sites[s].to = scattering(l, nest, next_target, stage->scatter, 0, order.moves_back, &detours[s]);
     }
     for (int s = 0; s < stages.count; s++) {
         if (s > 0) sites[s].from = gathering(l, nest, sites[s].from, stages.items[s].gather);

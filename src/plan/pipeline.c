@@ -58,6 +58,23 @@ Compilation pipeline_spread(Terms *t, const Request *request, const Term *finish
     return (Compilation){.thread_search = search, .formula = solution.term, .cost = solution.cost};
 }
 
+static void check_machine_holds(Context *context, Cost cost) {
+    double bytes = fmin(cost.table_bytes + cost.buffer_bytes + cost.planning_bytes, 0x1p62);
+    if (exceeds_machine((size_t)bytes))
+        context_fail(context, WHORL_NO_MEMORY, "out of memory: the plan needs about %.0f GiB", bytes / 0x1p30);
+}
+
+/* The model only estimates what a plan needs, so where that is near the limit, it is compiled to see. */
+static bool is_within_limit(Terms *t, const Request *request, const Term *formula, Cost cost) {
+    if (!request->memory_limit) return true;
+    if (cost.table_bytes + cost.buffer_bytes > 2 * (double)request->memory_limit) return false;
+    check_machine_holds(t->context, cost);
+    Program program = pipeline_lower(t, request, formula);
+    Code code = emit_program(t->context, request->target.machine.isa, &program);
+    Executable outline = executable_outline(&program, &code);
+    return executable_bytes(&outline) <= (size_t)request->memory_limit;
+}
+
 /* They are counted after the search, and so have no say in the arithmetic. */
 static int threads_for(Terms *t, const Request *request, Solution serial) {
     static const double GAIN_WORTH_MORE_THREADS = 1.1, LEAST_CYCLES = 4000;
@@ -68,25 +85,37 @@ static int threads_for(Terms *t, const Request *request, Solution serial) {
     double least = INFINITY;
     for (int threads = 1; threads < 2 * most; threads *= 2) {
         Compilation spread = pipeline_spread(t, request, serial.term, (int)min64(threads, most));
-        double cycles = cost_within_limit(spread.cost, &spread.thread_search->root->setting);
-        if (cycles * GAIN_WORTH_MORE_THREADS > least) continue;
+        if (spread.cost.cycles * GAIN_WORTH_MORE_THREADS > least) continue;
+        if (threads > 1 && !is_within_limit(t, request, spread.formula, spread.cost)) break;
         best = (int)min64(threads, most);
-        least = cycles;
+        least = spread.cost.cycles;
     }
     return best;
+}
+
+/* Under a memory limit, with ever smaller panels until the plan fits. */
+static Search *search_for(Terms *t, const Request *request, const Term *formula) {
+    enum { SMALLEST_FAST_MEMORY = 32 << 10 };
+    Setting setting = pipeline_setting(request);
+    for (;; setting.stream.bytes /= 2) {
+        Search *search = search_create(t, formula, setting, options_kept[request->effort]);
+        if (!request->memory_limit || !search->uses_rules || setting.stream.bytes <= SMALLEST_FAST_MEMORY)
+            return search;
+        Solution solution = search_solution(search);
+        if (is_within_limit(t, request, solution.term, solution.cost)) return search;
+    }
 }
 
 Compilation pipeline_rewrite(Terms *t, const Request *request) {
     const Term *formula = request->formula;
     bool names_threads = formula->kind == TERM_PAR && !is_finished(formula);
-    Search *search = search_create(t, names_threads ? formula->child[0] : formula, pipeline_setting(request),
-                                   options_kept[request->effort]);
+    Search *search = search_for(t, request, names_threads ? formula->child[0] : formula);
     Solution solution = search_solution(search);
     Trials trials = {.terms = t,
                      .request = *request,
                      .threads = names_threads ? (int)formula->param[0] : threads_for(t, request, solution)};
     if (request->effort != WHORL_ESTIMATE && trials_prepare(&trials, solution.cost.cycles)) {
-        search_tune(search, time_trial, &trials, request->deadline);
+        search_tune(search, time_trial, &trials, trials.request.deadline);
         solution = search_solution(search);
     }
     Compilation c = {.formula = solution.term, .cost = solution.cost};
@@ -102,9 +131,7 @@ Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
 
 Compilation pipeline_compile(Terms *t, const Request *request) {
     Compilation c = pipeline_rewrite(t, request);
-    double bytes = fmin(c.cost.table_bytes + c.cost.buffer_bytes + c.cost.planning_bytes, 0x1p62);
-    if (exceeds_machine((size_t)bytes))
-        context_fail(t->context, WHORL_NO_MEMORY, "out of memory: the plan needs about %.0f GiB", bytes / 0x1p30);
+    check_machine_holds(t->context, c.cost);
     c.program = pipeline_lower(t, request, c.formula);
     c.program.memory_limit = request->memory_limit;
     c.program.may_run_serially = !request->exact_threads && !request->formula->threads;

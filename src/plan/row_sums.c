@@ -7,7 +7,7 @@ enum { LONGEST_EVALUATED = 1024 };
 typedef struct {
     const CompilingSummer *summer;
     const Term *term;
-    Complex *sums;
+    double *sums;
 } Job;
 
 static void compile_and_run(Context *context, void *argument) {
@@ -16,17 +16,16 @@ static void compile_and_run(Context *context, void *argument) {
     Terms terms = terms_extending(context, job->summer->terms);
     Request request = contiguous_request(context, (Target){job->summer->target->machine, sizeof(double)}, term, false);
     Program program = pipeline_lower(&terms, &request, term);
-    double *ones = NEW(context, double, 2 * term->columns), *sums = NEW(context, double, 2 * term->rows);
+    double *ones = NEW(context, double, 2 * term->columns);
     for (int64_t i = 0; i < term->columns; i++) ones[2 * i] = 1;
     const Executable *executable = executable_for_context(context, isa_to_run(request.target.machine.isa), &program);
-    executable_run(executable, ones, sums, NEW(context, char, (int64_t)executable->workspace_bytes));
-    for (int64_t i = 0; i < term->rows; i++) job->sums[i] = (Complex){sums[2 * i], sums[2 * i + 1]};
+    executable_run(executable, ones, job->sums, NEW(context, char, (int64_t)executable->workspace_bytes));
 }
 
-static const Complex *row_sums(const RowSummer *self, const Term *term) {
+static const double *row_sums(const RowSummer *self, const Term *term) {
     if (term->widest <= LONGEST_EVALUATED || !is_finished(term) || !term_is(term, IS_LINEAR)) return NULL;
     const CompilingSummer *summer = (const CompilingSummer *)self;
-    Job job = {summer, term, NEW(summer->terms->context, Complex, term->rows)};
+    Job job = {summer, term, NEW(summer->terms->context, double, 2 * term->rows)};
     context_run_nested(summer->terms->context, compile_and_run, &job);
     return job.sums;
 }

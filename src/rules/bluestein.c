@@ -10,8 +10,9 @@ static void lengths(const Term *dft, const Setting *setting, Choices *choices) {
 /* ij = ((i + j)² - i² - j²) / 2, so DFT(n) is a Hankel product of chirps, between two opposite chirps. */
 const Term *chirp_spectrum(Terms *t, const Term *dft, int64_t m, const Setting *setting) {
     int64_t length = 2 * dft->rows - 1;
-    return hankel_spectrum(t, PRODUCT(t, window(t, m, length, 0), ATOM(t, TERM_CHIRP, length, root_order(dft))),
-                           setting);
+    return hankel_spectrum(
+        t, PRODUCT(t, window(t, m, length, 0), stored(t, ATOM(t, TERM_CHIRP, length, root_order(dft)), setting)),
+        setting);
 }
 
 const Term *between_chirps(Terms *t, const Term *dft, const Term *hankel, const Setting *setting) {

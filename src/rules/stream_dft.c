@@ -27,13 +27,21 @@ static const Term *transposing_panel(Terms *t, const Term *dft, int64_t a, int64
                    stride_permutation(t, r * a * w, a * w), kron(t, twiddles(t, rows, a), identity(t, w)), radix);
 }
 
+/* The entries that the twiddles between trips may have. Beside a long real transform's other tables they stay under a
+ * tenth of its data, and filling them does not make the caller wait. */
+static int64_t table_room(int64_t n) {
+    enum { LONG = 1 << 19, MOST = 1 << 19 };
+    return n < LONG ? n : min64(n / (n < 2 * LONG ? 16 : 28), MOST);
+}
+
 static void offer_split(const Term *dft, int64_t rows, const Setting *setting, Choices *choices) {
     int64_t columns = dft->rows / rows, size = element_bytes(setting->target);
     int64_t packet = setting->stream.packet_bytes / size, panel = setting->stream.bytes / 2 / size;
     for (int shrink = 1; shrink <= (setting->exhaustive ? 4 : 1); shrink *= 2) {
         int64_t r = divisor_within(rows, min64(min64(packet, MAX_RADIX / 2), panel / columns) / shrink, setting->vec);
         int64_t w = divisor_within(columns, min64(packet, panel / rows) / shrink, setting->vec);
-        if (r >= setting->vec && w >= setting->vec && r < rows) offer(choices, rows, (unsigned)(r | w << WIDTH_SHIFT));
+        if (r >= setting->vec && w >= setting->vec && r < rows && columns * (r + rows / r) <= table_room(dft->rows))
+            offer(choices, rows, (unsigned)(r | w << WIDTH_SHIFT));
     }
 }
 
@@ -63,18 +71,16 @@ static const Term *in_two_trips(Terms *t, const Term *dft, const Setting *settin
 const Rule stream_two_trips = {"stream-two-trips", SUBJECT_DFT, two_factors, in_two_trips};
 
 static void offer_tile(const Term *dft, int64_t p, int64_t q, const Setting *setting, Choices *choices) {
-    /* Tables are at most this share of the data. Filling longer ones would make the caller wait. */
-    enum { DATA_PER_TABLE = 12, LONGEST_TABLES = 1 << 19, LEAST_DATA = 1 << 20 };
-    int64_t n = dft->rows, entries = n / p + n / q + p * q;
-    unsigned tables =
-        entries > LONGEST_TABLES || (n >= LEAST_DATA / 2 && entries * DATA_PER_TABLE > n) ? ON_THE_FLY : 0;
+    int64_t n = dft->rows, entries = n / p + n / q + p * q, room = table_room(n);
+    if (3 * p * q > 2 * room) return;
+    unsigned tables = entries > room ? ON_THE_FLY : 0;
     int64_t r = divisor_within(p, min64(p / 4, MAX_RADIX / 4), setting->vec),
             other = divisor_within(p, r - 1, setting->vec);
     int64_t radices[] = {r, other < r ? other : 0, p <= MAX_RADIX && p > r && (r == 1 || !setting->in_place) ? p : 0};
     for (int i = 0; i < LENGTH(radices); i++) {
         if (radices[i] < 2) continue;
         offer(choices, p, (unsigned)(radices[i] | q << WIDTH_SHIFT) | tables);
-        if (!tables && 2 * entries > LONGEST_TABLES)
+        if (!tables && entries * element_bytes(setting->target) > 4 * setting->stream.bytes)
             offer(choices, p, (unsigned)(radices[i] | q << WIDTH_SHIFT) | ON_THE_FLY);
     }
 }
@@ -82,7 +88,10 @@ static void offer_tile(const Term *dft, int64_t p, int64_t q, const Setting *set
 /* The largest divisors that may be a tile's side, those of whole vectors first. In place, the tile is square. */
 static void tile_sides(const Term *dft, const Setting *setting, Choices *choices) {
     enum { MOST_SIDES = 8, LEAST_TILES = 20 }; /* nothing fetches the first tile ahead */
-    int64_t n = dft->rows, area = min64(setting->stream.bytes / 2 / element_bytes(setting->target), n / LEAST_TILES), sides[MOST_SIDES];
+    int64_t n = dft->rows,
+            area = min64(setting->stream.bytes / 2 / element_bytes(setting->target),
+                         min64(n / LEAST_TILES, table_room(n) / 2)),
+            sides[MOST_SIDES];
     int count = 0, most = setting->exhaustive ? MOST_SIDES : MOST_SIDES / 2;
     int64_t largest = (int64_t)(1.25 * sqrt((double)area)), least = max64(largest / 12, 2);
     for (int round = 0; round < 3 && count < most - 1 && !(round == 2 && count); round++)
@@ -110,10 +119,11 @@ static const Term *in_three_trips(Terms *t, const Term *dft, const Setting *sett
             m = n / p / q, order = root_order(dft);
     const Term *middle = resized(t, dft, m), *last = resized(t, dft, q), *between = boundary(t, TERM_IN_PLACE, n),
                *none = identity(t, n);
-    const Term *first_twiddles = choice.variant & ON_THE_FLY ? PRODUCT(t, stride_permutation(t, m * p, m),
-                                                                       twiddle_table(t, p, m, order / q, ON_THE_FLY),
-                                                                       stride_permutation(t, m * p, p))
-                                                             : compact(t, ATOM(t, TERM_TWIDDLE, m * p, p, order / q));
+    const Term *first_twiddles =
+        choice.variant & ON_THE_FLY
+            ? PRODUCT(t, stride_permutation(t, m * p, m), twiddle_table(t, p, m, order / q, choice.variant),
+                      stride_permutation(t, m * p, p))
+            : compact(t, ATOM(t, TERM_TWIDDLE, m * p, p, order / q));
     const Term *corners =
         PRODUCT(t, exchanged(t, m, q, p), kron(t, identity(t, m), compact(t, ATOM(t, TERM_TWIDDLE, q * p, p, order))),
                 exchanged(t, q, m, p));

@@ -7,7 +7,8 @@ static void slab_heights(const Term *term, const Setting *setting, Choices *choi
     if (term->kind != TERM_KRONECKER || !is_dft(term->child[0]) || is_repetition(term->child[1]) || setting->in_place)
         return;
     /* Within the last cache a trip is cheap, and large slabs do not pay. */
-    int64_t n = term->child[0]->rows, most = setting->stream.bytes / (setting->stream.bypasses ? 4 : 16) / data_bytes(term->child[1], setting->target);
+    int64_t n = term->child[0]->rows, most = setting->stream.bytes / (setting->stream.bypasses ? 4 : 16) /
+                                             data_bytes(term->child[1], setting->target);
     for (int64_t a = min64(min64(most, MAX_RADIX / 4), n / 2); a >= LEAST_ROWS && choices->list.count < OFFERED; a--)
         if (n % a == 0) offer(choices, a, 0);
 }

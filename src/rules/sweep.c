@@ -34,7 +34,7 @@ static const Term *run_of(Terms *t, const Sweep *sweep, int64_t first, int64_t h
 }
 
 const Term *sweeps(Terms *t, const Sweep *list, int count, const Setting *setting) {
-    enum { LONGEST_FINE_TABLE = 512 }; /* it stays in the first cache */
+    enum { LONGEST_FINE_TABLE = 2048 }; /* it stays in the near caches */
     TermList parts = {0};
     for (const Sweep *sweep = list; sweep < list + count; sweep++) {
         int64_t low = sweep->order ? 2 * (int64_t)setting->vec : max64(sweep->count, 1);
