@@ -30,6 +30,7 @@ whorl_problem problem_for(const Invocation *call, const char *formula) {
                            .type = o->type,
                            .in_place = o->in_place,
                            .threads = o->threads,
+                           .memory_limit = (size_t)o->memory_bytes,
                            .effort = o->effort,
                            .time_limit = o->time_limit};
 }
@@ -38,7 +39,10 @@ const Request *request_for(Invocation *call, const char *formula) {
     whorl_problem problem = problem_for(call, formula);
     size_t bytes = 0;
     Request request = problem_request(&call->terms, problem_read(call->context, &problem, sizeof problem, &bytes));
-    if (call->described) request.target.machine = call->described->machine;
+    if (call->described) {
+        request.target.machine = call->described->machine;
+        request.threads = (int)min64(problem.threads, MAX_THREADS); /* not this machine's */
+    }
     if (call->described && request.effort != WHORL_ESTIMATE) require_instruction_set(call, "a higher --effort");
     return COPY(call->context, Request, &request, 1);
 }

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/disassemble.h"
 #include "formula/syntax.h"
+#include "run/executable.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -38,10 +39,10 @@ static void show_counts(Text *text, const Compilation *c, Isa isa) {
                n[OP_ADD] + n[OP_SUB], n[OP_MUL], n[OP_FMA] + n[OP_FNMA] + n[OP_FMS] + n[OP_FMADDSUB] + n[OP_FMSUBADD],
                n[OP_SHUFFLE], n[OP_LOAD], n[OP_STORE]);
     text_print(text, "flops in all lanes: %.0f\n", counts.flops);
-    int64_t workspace =
-        c->program.shared_bytes + max64(c->program.threads, 1) * (c->program.scratch_bytes + code.frame_bytes);
-    text_print(text, "bytes: %zu of %s code, %lld of tables, %lld of workspace\n", code.instructions.length,
-               isa_name(isa), (long long)c->program.table_bytes + (long long)code.pool.length, (long long)workspace);
+    Executable sizes = executable_outline(&c->program, &code);
+    text_print(text, "bytes: %zu of %s code, %zu of tables, %zu of workspace\n", sizes.code_bytes, isa_name(isa),
+               sizes.data_bytes, sizes.workspace_bytes);
+    check_memory_limit(text->context, &c->program, &sizes);
 }
 
 static const struct {

@@ -47,10 +47,10 @@ typedef struct {
 
 static const Command commands[] = {
     {"run", "run FORMULA IN.npy OUT.npy", "jfelankociurmwz", 2, command_run},
-    {"explain", "explain FORMULA", "jftpelsM", 0, command_explain},
-    {"verify", "verify FORMULA [--equals FORMULA]", "jftpelq", 0, command_verify},
-    {"bench", "bench FORMULA", "jftpelM", 0, command_bench},
-    {"model", "model FORMULA", "jftpelM", 0, command_model},
+    {"explain", "explain FORMULA", "jftpelsMm", 0, command_explain},
+    {"verify", "verify FORMULA [--equals FORMULA]", "jftpelqm", 0, command_verify},
+    {"bench", "bench FORMULA", "jftpelMm", 0, command_bench},
+    {"model", "model FORMULA", "jftpelMm", 0, command_model},
     {"machine", "machine", "M", 0, command_machine},
 };
 

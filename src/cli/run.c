@@ -61,6 +61,7 @@ void command_run(Invocation *call) {
     job.problem.type = job.in.type;
     job.problem.scale = o->scale;
     job.problem.destroy_input = true;
+    job.problem.memory_limit = 0; /* --memory is for the arrays too, and is shared out below */
     array_count(context, &job.out);
 
     if (o->memory_bytes && job.in.count) job.bytes_in_memory = bytes_in_memory(context, &job);

@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "formula/syntax.h"
 #include "machine/machine.h"
+#include "machine/processors.h"
 
 #include <float.h>
 #include <math.h>
@@ -90,6 +91,12 @@ static void check_nothing_past(Context *context, const whorl_problem *p, int ran
             context_fail(context, WHORL_INVALID, "an entry is set for batch axis %d, but there are %d", i, batch_rank);
 }
 
+/* In the key, so that a plan made on a pinned thread is not handed to one that may use more processors. */
+static int threads_of(const whorl_problem *given) {
+    if (given->threads < 2) return 1;
+    return given->exact_threads ? given->threads : (int)min64(min64(given->threads, MAX_THREADS), usable_processors());
+}
+
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes) {
     check_version(context, given, given_bytes);
     check_choices(context, given);
@@ -110,7 +117,7 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
                          .timing_offset = is_timed ? given->timing_offset : 0,
                          .rank = (int16_t)rank,
                          .batch_rank = (int16_t)batch_rank,
-                         .threads = (int16_t)min64(max64(given->threads, 1), MAX_THREADS),
+                         .threads = (int16_t)threads_of(given),
                          .exact_threads = given->exact_threads,
                          .has_formula = given->formula != NULL,
                          .in_place = given->in_place,

@@ -43,6 +43,8 @@ static bool runs_in_place(const Term *before, const Term *after, const Setting *
     return (before && before->kind == TERM_IN_PLACE) || (setting->in_place && reads_input && writes_output);
 }
 
+static bool is_laid_out(const Term *tag) { return tag && tag->kind == TERM_BUFFER && tag->param[2] > tag->param[1]; }
+
 /* Buffers are padded, so they never crowd. */
 static void enter_product(const Term *product, int64_t child, Setting *setting) {
     bool computes = !term_is(product->child[child], IS_MOVE);
@@ -51,15 +53,19 @@ static void enter_product(const Term *product, int64_t child, Setting *setting) 
     for (int64_t i = child - 1; i <= child + 1; i += 2)
         setting->is_real |= setting->in_kernel && i >= 0 && i < product->count && product->child[i]->kind == TERM_REAL;
     setting->in_place = runs_in_place(before, after, setting);
+    bool is_far = setting->stream.bytes != 0;
     if (is_prefetched(product, child)) {
         setting->stream.bytes = 0;
         setting->in_panels = product->child[child]->lanes > 0;
     }
     if (before) setting->in_crowding = before->kind == TERM_IN_PLACE ? setting->out_crowding : 0;
-    bool writes_output =
-        after && child > 0 && (setting->in_panels ? after : product->child[child - 1])->kind == TERM_IN_PLACE;
+    bool writes_output = after && child > 0 && product->child[child - 1]->kind == TERM_IN_PLACE;
     if (after && !writes_output) setting->out_crowding = 0;
     if (after) setting->output_is_spare = true;
+    if (!is_far) return;
+    /* A far array's rows are far apart wherever it lies, unless a rule has laid it out in panels. */
+    setting->in_crowding = is_laid_out(before) ? 0 : (int)max64(setting->in_crowding, 1);
+    setting->out_crowding = is_laid_out(after) ? 0 : (int)max64(setting->out_crowding, 1);
 }
 
 static int crowding_within(const Setting *setting, int crowding, int of_strip) {

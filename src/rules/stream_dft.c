@@ -85,21 +85,33 @@ static void offer_tile(const Term *dft, int64_t p, int64_t q, const Setting *set
     }
 }
 
-/* The largest divisors that may be a tile's side, those of whole vectors first. In place, the tile is square. */
+enum { MOST_SIDES = 10 };
+
+typedef struct {
+    int64_t length[MOST_SIDES];
+    int count;
+} Sides;
+
+/* Adds the largest from high down to low, those of whole vectors first, until there are so many. */
+static void add_sides(Sides *sides, int64_t n, int64_t high, int64_t low, int most, const Setting *setting) {
+    for (int ragged = 0; ragged < 2 && sides->count < most - ragged; ragged++)
+        for (int64_t p = high; p >= low && sides->count < most; p--)
+            if (n % (setting->in_place ? p * p : p) == 0 && (p % setting->vec != 0) == ragged)
+                sides->length[sides->count++] = p;
+}
+
+/* Some sides that fill the fast memory, and some that are one kernel. In place, the tile is square. */
 static void tile_sides(const Term *dft, const Setting *setting, Choices *choices) {
-    enum { MOST_SIDES = 8, LEAST_TILES = 20 }; /* nothing fetches the first tile ahead */
-    int64_t n = dft->rows,
-            area = min64(setting->stream.bytes / 2 / element_bytes(setting->target),
-                         min64(n / LEAST_TILES, table_room(n) / 2)),
-            sides[MOST_SIDES];
-    int count = 0, most = setting->exhaustive ? MOST_SIDES : MOST_SIDES / 2;
-    int64_t largest = (int64_t)(1.25 * sqrt((double)area)), least = max64(largest / 12, 2);
-    for (int round = 0; round < 3 && count < most - 1 && !(round == 2 && count); round++)
-        for (int64_t p = round < 2 ? largest : least - 1; p >= (round < 2 ? least : 2) && count < most; p--)
-            if (n % (setting->in_place ? p * p : p) == 0 && (round == 2 || (p % setting->vec == 0) == (round == 0)))
-                sides[count++] = p;
-    for (int i = 0; i < count * count; i++) {
-        int64_t p = sides[i / count], q = sides[i % count];
+    enum { LEAST_TILES = 20, LEAST_GOOD_SIDE = 16 }; /* nothing fetches the first tile ahead */
+    int64_t n = dft->rows, area = min64(setting->stream.bytes / 2 / element_bytes(setting->target),
+                                        min64(n / LEAST_TILES, table_room(n) / 2));
+    int64_t largest = (int64_t)(1.25 * sqrt((double)area)), one_kernel = min64(largest, MAX_RADIX / 2);
+    Sides sides = {0};
+    add_sides(&sides, n, largest, one_kernel + 1, setting->exhaustive ? 6 : 3, setting);
+    add_sides(&sides, n, one_kernel, LEAST_GOOD_SIDE, sides.count + (setting->exhaustive ? 3 : 2), setting);
+    if (sides.count < 2) add_sides(&sides, n, min64(largest, LEAST_GOOD_SIDE - 1), 2, 3, setting);
+    for (int i = 0; i < sides.count * sides.count; i++) {
+        int64_t p = sides.length[i / sides.count], q = sides.length[i % sides.count];
         if (n % (p * q) == 0 && n > p * q && (p == q || !setting->in_place)) offer_tile(dft, p, q, setting, choices);
     }
 }

@@ -1,5 +1,6 @@
 #include "run/executable.h"
 
+#include "base/integers.h"
 #include "run/pages.h"
 #include "run/workers.h"
 
@@ -39,8 +40,9 @@ Executable executable_outline(const Program *program, const Code *code) {
     if (program->threads) {
         e.threads = program->threads;
         e.phase_count = program->phases.count;
-        e.shared_bytes = (size_t)program->shared_bytes + THREAD_GAP_BYTES;
-        e.thread_bytes = scratch_bytes + THREAD_GAP_BYTES;
+        size_t page = page_bytes_for(scratch_bytes);
+        e.shared_bytes = (size_t)round_up(program->shared_bytes + THREAD_GAP_BYTES, (int64_t)page);
+        e.thread_bytes = (size_t)round_up((int64_t)scratch_bytes + THREAD_GAP_BYTES, (int64_t)page);
         e.data_bytes += PACE_BYTES + phase_bytes(program);
         scratch_bytes = e.shared_bytes + (size_t)program->threads * e.thread_bytes;
     }
@@ -48,13 +50,17 @@ Executable executable_outline(const Program *program, const Code *code) {
     return e;
 }
 
+void check_memory_limit(Context *context, const Program *program, const Executable *outline) {
+    if (program->memory_limit && executable_bytes(outline) > (size_t)program->memory_limit)
+        context_fail(context, WHORL_NO_MEMORY,
+                     "the plan needs %zu bytes of tables and workspace, but the memory limit is %lld",
+                     executable_bytes(outline), (long long)program->memory_limit);
+}
+
 Executable executable_create(Context *context, Isa isa, const Program *program) {
     Code code = emit_program(context, isa, program);
     Executable executable = executable_outline(program, &code);
-    if (program->memory_limit && executable_bytes(&executable) > (size_t)program->memory_limit)
-        context_fail(context, WHORL_NO_MEMORY,
-                     "the smallest plan found needs %zu bytes of tables and workspace; the memory limit is %lld",
-                     executable_bytes(&executable), (long long)program->memory_limit);
+    check_memory_limit(context, program, &executable);
     if (!code.entry) {
         executable.code = seal(context, &code.instructions);
         if (!executable.code) return executable_create(context, ISA_INTERPRETER, program);

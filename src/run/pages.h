@@ -15,3 +15,6 @@ typedef struct {
 
 FreshPages fresh_pages_map(size_t bytes);
 void fresh_pages_unmap(FreshPages pages);
+
+/* The pages that so much memory lies on. */
+size_t page_bytes_for(size_t bytes);

@@ -26,7 +26,7 @@ static const struct {
     double line, buffer; /* for each line; more where the trip needs a buffer of the array's size */
     double packet;
     double load, store; /* more, for each ROWS_FOLLOWED that one kernel reaches past the first */
-} FAR[] = {{1, 6, 16, 0.1, 1.5}, {6, 3, 16, 1, 3}};
+} FAR[] = {{1, 12, 16, 0.1, 1.5}, {6, 3, 16, 1, 3}};
 static const double ROWS_FOLLOWED = 12, CROWDED_FAR_LOAD = 0.2, CROWDED_FAR_STORE = 12;
 static const double PANELS_IN_THE_CACHE = 6; /* this one, the next, and the buffers, in sets that fill unevenly */
 
