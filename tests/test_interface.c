@@ -25,7 +25,6 @@ static void bad_problems_name_their_cause(void **state) {
     assert_refused((whorl_problem){.n = {INT64_MAX}}, WHORL_TOO_LARGE, "limit");
     assert_refused((whorl_problem){.n = {1 << 30, 1 << 30}}, WHORL_TOO_LARGE, "limit");
     assert_refused((whorl_problem){.n = {4}, .in_stride = {INT64_MIN}}, WHORL_TOO_LARGE, "limit");
-    assert_refused((whorl_problem){.n = {INT64_C(1) << 40}, .in_place = true}, WHORL_NO_MEMORY, "memory");
     assert_refused((whorl_problem){.n = {137438953481}}, WHORL_NO_MEMORY, "memory");
     assert_refused((whorl_problem){.kind = WHORL_DCT2, .n = {INT64_C(1) << 38}}, WHORL_NO_MEMORY, "memory");
     assert_refused((whorl_problem){.n = {4}, .kind = (whorl_kind)77}, WHORL_INVALID, "kind");

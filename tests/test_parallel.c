@@ -1,7 +1,8 @@
 /* Plans for several threads. CI also runs this under ThreadSanitizer. */
 #include "support.h"
 
-#include "base/integers.h"
+#include "formula/evaluate.h"
+#include "run/pace.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -42,6 +43,13 @@ static void every_thread_count_gives_the_same_bits(void **state) {
         {.n = {30, 31, 32}, .in_place = true},
         {.kinds = {WHORL_DFT, WHORL_RDFT}, .n = {200, 300}, .in_place = true},
         {.kinds = {WHORL_DCT2, WHORL_DST1}, .n = {120, 127}},
+        {.n = {256, 256}},
+        {.n = {65536}, .batch = {3}},
+        {.n = {243000}, .in_place = true},
+        {.n = {100003}},
+        {.kind = WHORL_RDFT, .n = {500000}},
+        {.kind = WHORL_DCT3, .n = {262144}},
+        {.n = {250, 1001}},
     };
     for (int p = 0; p < LENGTH(problems); p++) {
         run_once(problems[p], 1, expected);
@@ -53,48 +61,109 @@ static void every_thread_count_gives_the_same_bits(void **state) {
 }
 
 /* A host that runs one task at a time, and sees which lines of the output each one changes. */
-static void watch_lines(whorl_task *task, void *argument, int count, void *phases_that_wrote) {
+static void watch_lines(whorl_task *task, void *argument, int count, void *shared_phases) {
     static bool written[LINES];
     memset(written, 0, sizeof written);
-    int64_t total = 0, most = 0;
+    int writers = 0;
     for (int i = 0; i < count; i++) {
         memcpy(expected, output, BYTES);
         task(argument, i);
-        int64_t changed = 0;
+        bool has_written = false;
         for (int64_t line = 0; line < LINES; line++) {
             if (!memcmp((char *)output + line * LINE_BYTES, (char *)expected + line * LINE_BYTES, LINE_BYTES)) continue;
             assert_false(written[line]);
-            written[line] = true;
-            changed++;
+            written[line] = has_written = true;
         }
-        total += changed;
-        most = max64(most, changed);
+        writers += has_written;
     }
-    assert_in_range(most * count, total, total + total / 4);
-    *(int *)phases_that_wrote += total > 0;
+    *(int *)shared_phases += writers > 1;
 }
 
-static void check_shares(whorl_problem problem, int threads) {
-    int phases_that_wrote = 0;
-    whorl_set_parallel_for(watch_lines, &phases_that_wrote);
-    run_once(problem, threads, output);
-    whorl_set_parallel_for(NULL, NULL);
-    assert_true(phases_that_wrote > 0);
-}
-
-static void shares_are_even_and_write_lines_of_their_own(void **state) {
+static void threads_write_lines_of_their_own(void **state) {
     static const whorl_problem problems[] = {
-        {.n = {15}, .batch = {4096}},
-        {.n = {256}, .batch = {1000}},
-        {.n = {65536}},
-        {.n = {262144}},
-        {.n = {256, 256}},
-        {.n = {65536}, .batch = {2}},
-        {.n = {4, 128, 256}},
-        {.n = {262144}, .in_place = true},
+        {.n = {15}, .batch = {4096}}, {.n = {256}, .batch = {1000}},     {.n = {65536}}, {.n = {256, 256}},
+        {.n = {65536}, .batch = {2}}, {.n = {131072}, .in_place = true},
     };
-    for (int p = 0; p < LENGTH(problems); p++)
-        for (int i = 0; i < LENGTH(thread_counts); i++) check_shares(problems[p], thread_counts[i]);
+    for (int p = 0; p < LENGTH(problems); p++) {
+        for (int i = 0; i < LENGTH(thread_counts); i++) {
+            int shared_phases = 0;
+            whorl_set_parallel_for(watch_lines, &shared_phases);
+            run_once(problems[p], thread_counts[i], output);
+            whorl_set_parallel_for(NULL, NULL);
+            assert_true(shared_phases > 0);
+        }
+    }
+}
+
+static Program threaded_program(Terms *t, const char *formula, Isa isa, int threads) {
+    Target target = {machine_pretending(isa), sizeof(double)};
+    Request request = contiguous_request(t->context, target, parsed(t, formula), false);
+    request.threads = threads;
+    request.exact_threads = true;
+    return pipeline_compile(t, &request).program;
+}
+
+TERMS_TEST(shares_are_even) {
+    static const char *const formulas[] = {"I(4096) x DFT(15)", "I(1000) x DFT(256)", "DFT(512,512)",
+                                           "DFT(4194304)",      "RDFT(16777216)",     "I(2) x DFT(4194304)",
+                                           "DFT(2048,2048)",    "RDFT(256,256,256)",  "DFT(3,1024,1024)"};
+    for (int f = 0; f < LENGTH(formulas); f++) {
+        for (int turn = 0; turn < 2 * LENGTH(thread_counts); turn++) {
+            Program program =
+                threaded_program(t, formulas[f], turn % 2 ? ISA_AVX2 : ISA_AVX512, thread_counts[turn / 2]);
+            if (program_balance(&program) < 0.8)
+                fail_msg("%s on %d threads: the balance is %.2f", formulas[f], program.threads,
+                         program_balance(&program));
+        }
+    }
+}
+
+TERMS_TEST(barriers_are_few) {
+    static const struct {
+        const char *formula;
+        int barriers;
+    } cases[] = {{"I(64) x DFT(4096)", 1}, {"DFT(16384)", 2}, {"DFT(128,128,128)", 2}, {"DFT(4194304)", 3}};
+    for (int i = 0; i < LENGTH(cases); i++) {
+        Program program = threaded_program(t, cases[i].formula, ISA_AVX512, 2);
+        assert_in_range((int)program_barriers(&program), 1, cases[i].barriers);
+    }
+}
+
+/* Its buffers are shared, so one panel's worth serves them all. */
+TERMS_TEST(threads_can_share_each_panel) {
+    static const char *const formula =
+        "I(5) x par(3, (kernel(matrix([1,1],[1,-1])) x I(6)) * T(12,6) * (I(6) x kernel(matrix([1,2],[3,4]))))";
+    const Term *term = parsed(t, formula);
+    const Complex *x = random_vector(t->context, term->columns);
+    for (Isa isa = 0; isa < ISA_COUNT && can_run(isa); isa++) {
+        Request request = contiguous_request(t->context, (Target){machine_capped(isa), sizeof(double)}, term, false);
+        Program program = pipeline_compile(t, &request).program;
+        assert_int_equal((int)program_barriers(&program), 2 * 5);
+        assert_int_equal(program.shared_bytes, 12 * 2 * sizeof(double));
+        assert_true(relative_error(run_formula(t, &request, term, isa, x), evaluate(t->context, term, x, 1),
+                                   term->rows) < 1e-15);
+    }
+}
+
+/* How many of so many runs are serial, if each way takes the given time. */
+static int serial_runs(Pace *pace, int runs, double serial_seconds, double parallel_seconds) {
+    int serial = 0;
+    for (int i = 0; i < runs; i++) {
+        bool is_serial = pace->is_serial;
+        serial += is_serial;
+        pace_record(pace, is_serial ? serial_seconds : parallel_seconds);
+    }
+    return serial;
+}
+
+static void a_plan_keeps_to_the_faster_way_and_notices_a_change(void **state) {
+    enum { RUNS = 20000 };
+    Pace pace = {0};
+    assert_int_equal(serial_runs(&pace, 30, 10e-6, 30e-6), 0);
+    assert_in_range(serial_runs(&pace, RUNS, 10e-6, 30e-6), RUNS - RUNS / 100, RUNS - 1);
+    serial_runs(&pace, RUNS, 10e-6, 6e-6);
+    assert_in_range(serial_runs(&pace, RUNS, 10e-6, 6e-6), 1, RUNS / 50);
+    assert_int_equal(serial_runs(&(Pace){0}, RUNS, 20e-3, 10e-3), 0);
 }
 
 static void a_small_transform_stays_on_one_thread(void **state) {
@@ -143,7 +212,11 @@ static void callers_share_the_workers_and_a_fork_gets_its_own(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_thread_count_gives_the_same_bits),
-        cmocka_unit_test(shares_are_even_and_write_lines_of_their_own),
+        cmocka_unit_test(threads_write_lines_of_their_own),
+        cmocka_unit_test(shares_are_even),
+        cmocka_unit_test(barriers_are_few),
+        cmocka_unit_test(threads_can_share_each_panel),
+        cmocka_unit_test(a_plan_keeps_to_the_faster_way_and_notices_a_change),
         cmocka_unit_test(a_small_transform_stays_on_one_thread),
         cmocka_unit_test(impossible_counts_are_refused),
         cmocka_unit_test(callers_share_the_workers_and_a_fork_gets_its_own),

@@ -3,7 +3,6 @@
 
 #include "formula/evaluate.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_RULES = 64 };
@@ -90,13 +89,23 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
 }
 
 TERMS_TEST(every_choice_for_a_stream_or_par_tag_is_the_same_matrix) {
-    static const char *const streamed[] = {"DFT(120)",        "IDFT(144)",     "IDFT(128)",      "DFT(67)",
-                                           "IDFT(94)",        "I(9) x DFT(8)", "DFT(6) x I(37)", "DCT2(6) x I(37)",
-                                           "DFT(130) x I(2)", "DFT(24,6)",     "RDFT(24,10)"};
+    static const char *const streamed[] = {"DFT(120)",
+                                           "IDFT(144)",
+                                           "IDFT(128)",
+                                           "DFT(67)",
+                                           "IDFT(94)",
+                                           "I(9) x DFT(8)",
+                                           "DFT(6) x I(37)",
+                                           "DCT2(6) x I(37)",
+                                           "DFT(260) x I(2)",
+                                           "L(144,4) * DFT(144)",
+                                           "IDFT(144) * L(144,36)",
+                                           "DFT(12,16)",
+                                           "RDFT(16,18)"};
     const Target target = {tiny_machine(), sizeof(double)};
     Tally tally = tally_of(stream_rules);
     for (int vec = 2; vec <= 4; vec *= 2) {
-        Setting setting = {.target = &target, .stream = {2048, 128, true}, .vec = vec, .lanes = 1, .exhaustive = true};
+        Setting setting = {.target = &target, .stream = {4096, 128, true}, .vec = vec, .lanes = 1, .exhaustive = true};
         for (int i = 0; i < LENGTH(streamed); i++) check_choices(t, parsed(t, streamed[i]), &setting, &tally);
         setting.stream = (FastMemory){2, 1};
         for (int64_t n = 4; n <= 75; n += n < 12 || n > 70 ? 1 : 59)
@@ -106,7 +115,8 @@ TERMS_TEST(every_choice_for_a_stream_or_par_tag_is_the_same_matrix) {
     assert_all_used(&tally);
 
     static const char *const spread[] = {"par(2, DFT(4) * T(4,2) * DFT(4))", "par(3, dsum(DFT(3), J(2)))",
-                                         "par(2, I(3) x DFT(4))", "par(2, DFT(4) x I(3))"};
+                                         "par(2, I(3) x DFT(4))", "par(2, DFT(4) x I(3))",
+                                         "par(2, DFT(4) x lanes(16,2,8))"};
     tally = tally_of(par_rules);
     for (int i = 0; i < LENGTH(spread); i++)
         check_choices(t, parsed(t, spread[i]), &(Setting){.target = &target}, &tally);
@@ -210,6 +220,6 @@ int main(void) {
         cmocka_unit_test(streamed_plans_are_right),
         cmocka_unit_test(every_candidate_of_the_search_is_right),
     };
-    cmocka_set_test_filter(getenv("WHORL_TEST_FILTER"));
+
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

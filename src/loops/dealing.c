@@ -2,10 +2,15 @@
 
 #include "base/integers.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* No more loops are dealt out than keep the threads busy for this share of the time. */
 static const double GOOD_BALANCE = 0.95;
+
+/* A remainder that is both so short and so small a part of a thread's share stays with the caller, and needs no
+ * barrier. */
+static const double OPERATIONS_IN_A_BARRIER = 8000, PARTS_IN_A_REMAINDER = 50;
 
 static int64_t units_of_loop(const Phase *phase, int depth) {
     return depth == phase->shared - 1 ? ceiling_division(phase->trips[depth] - phase->overlaps, phase->granule)
@@ -53,10 +58,27 @@ static bool reaches_far(const Node *node) {
     return node->loop.body && reaches_far(node->loop.body);
 }
 
+static double work_from(const Program *program, const Node *node, bool as_dealt);
+
+/* In operations: all of them, or with as_dealt, the busiest thread's times the number of threads. */
+static double work_of(const Program *program, const Node *node, bool as_dealt) {
+    double work = node->kind == NODE_KERNEL ? node->kernel->block.ops.count
+                                            : (double)node->loop.trips * work_from(program, node->loop.body, as_dealt);
+    return as_dealt && node->phase ? work / balance_of(&program->phases.items[node->phase - 1], program->threads)
+                                   : work;
+}
+
+static double work_from(const Program *program, const Node *node, bool as_dealt) {
+    double work = 0;
+    for (; node; node = node->next) work += work_of(program, node, as_dealt);
+    return work;
+}
+
 typedef struct {
     Context *context;
     Program *program;
     int line_bytes;
+    double least_work;
 } Dealer;
 
 static Phase with_granule(Phase phase, int64_t granule) {
@@ -73,6 +95,7 @@ static Phase deal_nest(const Dealer *dealer, Node *nest, Phase phase) {
     phase.shared = phase.in_turn;
     phase.is_staggered = reaches_far(nest);
     Phase best = with_granule(phase, 1);
+    if (work_of(dealer->program, nest, false) < dealer->least_work) return best;
     for (const Node *node = nest; node->kind == NODE_LOOP && node->loop.body; node = node->loop.body) {
         int depth = phase.shared++;
         phase.trips[depth] = node->loop.trips;
@@ -105,31 +128,21 @@ static void deal_nodes(const Dealer *dealer, Node *node, Phase around) {
 }
 
 void deal_loops(Context *context, const Machine *machine, Program *program) {
-    deal_nodes(&(Dealer){context, program, machine->line_bytes}, program->first, (Phase){0});
+    double least_work = fmin(OPERATIONS_IN_A_BARRIER,
+                             work_from(program, program->first, false) / PARTS_IN_A_REMAINDER / program->threads);
+    deal_nodes(&(Dealer){context, program, machine->line_bytes, least_work}, program->first, (Phase){0});
 }
 
 double program_barriers(const Program *program) {
     double barriers = 0;
     for (int p = 0; p < program->phases.count; p++) {
-        double times = 1;
+        double times = program->phases.items[p].units > 1;
         for (int d = 0; d < program->phases.items[p].in_turn; d++) times *= (double)program->phases.items[p].trips[d];
         barriers += times;
     }
     return barriers;
 }
 
-/* In operations: all of them, or with as_dealt, the busiest thread's times the number of threads. */
-static double work_of(const Program *program, const Node *node, bool as_dealt) {
-    double work = 0;
-    for (; node; node = node->next) {
-        double own = node->kind == NODE_KERNEL ? node->kernel->block.ops.count
-                                               : (double)node->loop.trips * work_of(program, node->loop.body, as_dealt);
-        work +=
-            as_dealt && node->phase ? own / balance_of(&program->phases.items[node->phase - 1], program->threads) : own;
-    }
-    return work;
-}
-
 double program_balance(const Program *program) {
-    return program->first ? work_of(program, program->first, false) / work_of(program, program->first, true) : 1;
+    return program->first ? work_from(program, program->first, false) / work_from(program, program->first, true) : 1;
 }

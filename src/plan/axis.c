@@ -3,7 +3,7 @@
 #include "base/integers.h"
 #include "formula/definition.h"
 #include "formula/syntax.h"
-#include "rules/setting.h"
+#include "rules/stream.h"
 
 #include <math.h>
 
@@ -21,18 +21,11 @@ long double axis_scale(const Problem *problem, int axis) {
     return 1 / (problem->norm == WHORL_ORTHO ? sqrtl(length) : length);
 }
 
-/* A last pass stores its results far apart, which at large powers of two crowds the cache. So the leading digit of the
- * frequency moves down to just above a cache line. Within the second cache, and at other lengths, no order is faster
- * than the natural one. */
+/* A long spectrum may save a trip over memory if it stays in the rows that Cooley-Tukey leaves it in. */
 const Term *axis_order(Terms *t, const Problem *problem, const Target *target, int axis) {
-    enum { LEADING_DIGIT = 32 };
     const Dimension *d = &problem->dimensions[axis];
-    int64_t line = target->machine.line_bytes / element_bytes(target);
-    bool may_differ = problem->unordered && is_complex_kind(d->kind) && d->n % (line * LEADING_DIGIT) == 0;
-    int64_t bytes = d->n * element_bytes(target);
-    if (!may_differ || bytes <= target->machine.cache[1].bytes || !crowding_of(&target->machine, bytes))
-        return identity(t, d->n);
-    return exchanged(t, LEADING_DIGIT, d->n / line / LEADING_DIGIT, line);
+    int64_t rows = problem->unordered && is_complex_kind(d->kind) ? rows_for_one_trip(d->n, target) : 1;
+    return stride_permutation(t, d->n, rows);
 }
 
 static const Term *ends_scaled(Terms *t, int64_t n, bool first, bool last, long double factor) {
@@ -61,12 +54,12 @@ static const Term *transform_of(Terms *t, const Problem *problem, const Target *
     const Term *transform = ATOM(t, (TermKind)d->kind, d->n), *order = axis_order(t, problem, target, axis);
     if (order->kind == TERM_IDENTITY) return problem->norm == WHORL_ORTHO ? orthogonalised(t, transform) : transform;
     if (d->kind == WHORL_DFT) return PRODUCT(t, order, transform);
-    const Term *digits = order->child[0];
-    return PRODUCT(t, transform,
-                   kron(t, stride_permutation(t, digits->rows, digits->rows / digits->param[1]), order->child[1]));
+    return PRODUCT(t, transform, stride_permutation(t, d->n, d->n / order->param[1]));
 }
 
 static const Term *shift(Terms *t, int64_t n, bool wanted, int direction) {
+    /* This form needs no map. */
+    if (wanted && n > 1 && is_power_of_two(n)) return kron(t, reversal(t, 2), identity(t, n / 2));
     return wanted ? ATOM(t, TERM_ROTATION, n, direction * (n / 2)) : identity(t, n);
 }
 

@@ -1,6 +1,8 @@
 /* Puts the axes in order, and makes one formula of them. */
 #include "plan/steps.h"
 
+#include "rules/setting.h"
+
 #include "base/integers.h"
 
 #include <stdlib.h>
@@ -30,25 +32,43 @@ static void order_steps(Steps *s) {
     }
 }
 
-/* For a copy between arrays whose nearest axes differ, tiles that transpose in registers. NULL for anything else. */
-static const Term *as_transpose(Steps *s, int width) {
+/* A tile that transposes in registers, and then whatever its rows still need. */
+static const Term *tile_of(Terms *t, int64_t rows, const Term *row, int width) {
+    const Term *copy = kron(t, kernel(t, term_is(row, TAKES_REAL) ? ATOM(t, TERM_REAL, rows) : identity(t, rows)),
+                            lanes(t, row->columns, width));
+    if (row->kind == TERM_IDENTITY) return copy;
+    return PRODUCT(t, kron(t, identity(t, rows), row),
+                   ATOM(t, TERM_BUFFER, copy->rows, row->columns, round_up(row->columns, width) + width), copy);
+}
+
+/* Between arrays whose nearest axes differ: tiles, for a copy, or for rows that are too many for the cache to keep the
+ * lines that they share. NULL for anything else. */
+static const Term *as_transpose(Steps *s, const Target *target) {
     enum { VECTORS_IN_A_ROW = 4 }; /* of a tile: whole cache lines, and still few registers */
-    int nearest = NO_AXIS, last = s->count - 1;
+    int nearest = NO_AXIS, last = s->count - 1,
+        width = vector_elements(target) *
+                (s->is_real[IN] && (s->is_real[OUT] || s->steps[last].formula->kind != TERM_IDENTITY) ? 2 : 1);
+    const Term *row = s->steps[last].formula;
+    double bytes = (double)data_bytes(row, target);
     for (int i = 0; i < s->count; i++) {
         Axis axis = s->steps[i].sides[IN];
-        if (s->steps[i].formula->kind != TERM_IDENTITY) return NULL;
+        if (i < last && s->steps[i].formula->kind != TERM_IDENTITY) return NULL;
+        bytes *= i < last ? (double)s->steps[i].formula->rows : 1;
         if (axis.size > 1 && (nearest == NO_AXIS || llabs(axis.stride) <= llabs(s->steps[nearest].sides[IN].stride)))
             nearest = i;
     }
     if (nearest == NO_AXIS || nearest == last) return NULL;
+    int64_t size = s->steps[nearest].formula->rows, tile = min64(size, VECTORS_IN_A_ROW * (int64_t)width);
+    if (row->kind != TERM_IDENTITY) {
+        int64_t fast = fast_memory_bytes(&target->machine);
+        if (bytes <= (double)fast || size < width || term_is(row, TAKES_REAL) != s->is_real[IN]) return NULL;
+        while (tile >= 2 * (int64_t)width && 2 * tile * data_bytes(row, target) > fast) tile /= 2;
+    }
     Terms *t = s->terms;
     move_step(s, nearest, last - 1);
-    int64_t size = s->steps[last - 1].formula->rows, tile = min64(size, VECTORS_IN_A_ROW * (int64_t)width);
-    const Term *across = lanes(t, s->steps[last].formula->rows, width), *outer = identity(t, 1);
-    const Term *tiles = kron(t, identity(t, size / tile), kron(t, kernel(t, identity(t, tile)), across));
+    const Term *tiles = kron(t, identity(t, size / tile), tile_of(t, tile, row, width)), *outer = identity(t, 1);
     for (int i = 0; i < last - 1; i++) outer = kron(t, outer, s->steps[i].formula);
-    return kron(t, outer,
-                size % tile ? DIRECT_SUM(t, tiles, kron(t, kernel(t, identity(t, size % tile)), across)) : tiles);
+    return kron(t, outer, size % tile ? DIRECT_SUM(t, tiles, tile_of(t, size % tile, row, width)) : tiles);
 }
 
 static const Term *on_both_parts(Terms *t, const Term *real) {
@@ -80,8 +100,7 @@ static const Term *nested(const Steps *s) {
 const Term *steps_compose(Steps *s, const Target *target, long double scale) {
     Terms *t = s->terms;
     order_steps(s);
-    const Term *formula = as_transpose(s, vector_elements(target) * (s->is_real[OUT] ? 2 : 1)),
-               *padding = identity(t, 1);
+    const Term *formula = as_transpose(s, target), *padding = identity(t, 1);
     if (!formula) formula = nested(s);
     for (int i = s->count - 1; i >= 0; i--) padding = kron(t, s->steps[i].padding, padding);
     return PRODUCT(t, padding,

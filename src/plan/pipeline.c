@@ -46,8 +46,8 @@ Setting pipeline_setting(const Request *request) {
                      .lanes = 1,
                      .output_is_spare = !request->arrays.in_place && ends_contiguously(request->arrays.out),
                      .exhaustive = request->effort != WHORL_ESTIMATE,
-                     .in_crowding = request->in_is_spread ? 0 : crowding_in(target, request->arrays.in),
-                     .out_crowding = request->out_is_spread ? 0 : crowding_in(target, request->arrays.out)};
+                     .in_crowding = crowding_in(target, request->arrays.in),
+                     .out_crowding = crowding_in(target, request->arrays.out)};
 }
 
 Compilation pipeline_spread(Terms *t, const Request *request, const Term *finished, int threads) {

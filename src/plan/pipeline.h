@@ -9,8 +9,8 @@ typedef struct {
     Target target;
     const Term *formula;
     Arrays arrays;
-    bool in_is_spread, out_is_spread; /* in an order that does not crowd the cache */
-    int threads;                      /* a ceiling, unless exact */
+
+    int threads; /* a ceiling, unless exact */
     bool exact_threads;
     int64_t memory_limit; /* for tables and workspace together; 0 for none */
     whorl_effort effort;

@@ -48,9 +48,6 @@ Request problem_request(Terms *t, const Problem *problem) {
         if (i < problem->batch_rank && problem->dimensions[i].n == 0) return request;
         scale *= axis_scale(problem, i);
     }
-    int last = steps.count - 1;
-    if (!problem->has_formula && axis_order(t, problem, &request.target, last)->kind != TERM_IDENTITY)
-        *(steps.steps[last].kind == WHORL_DFT ? &request.out_is_spread : &request.in_is_spread) = true;
     request.formula = steps_compose(&steps, &request.target, scale);
     Layout in = layout_of(&steps, IN, problem->in_split), out = layout_of(&steps, OUT, problem->out_split);
     check_outputs_apart(t->context, out);

@@ -33,3 +33,23 @@ static const Term *within_each_copy(Terms *t, const Term *term, const Setting *s
 }
 
 const Rule par_inside = {"par-inside", SUBJECT_ANY, if_copies_have_loops, within_each_copy};
+
+/* A rest would be another kernel, whose constants could round differently. */
+static void if_panels_halve(const Term *term, const Setting *setting, Choices *choices) {
+    enum { FEW_PANELS_EACH = 8 };
+    Repeated columns = is_tagged(term, setting) ? as_repeated(term->child[0]) : (Repeated){0};
+    if (!columns.body || columns.in_front || !has_panels(columns.copies)) return;
+    int64_t count = columns.copies->rows, few = FEW_PANELS_EACH * term->param[0];
+    for (int64_t width = columns.copies->param[2];
+         count % width == 0 && width % (2 * (int64_t)columns.copies->lanes) == 0 && count / width < few; width /= 2)
+        offer(choices, width / 2, 0);
+}
+
+/* More panels, to go round the threads. */
+static const Term *narrower_panels(Terms *t, const Term *term, const Setting *setting, Choice width) {
+    Repeated columns = as_repeated(term->child[0]);
+    return par(t, term->param[0],
+               kron(t, columns.body, ATOM(t, TERM_LANES, columns.copies->rows, columns.copies->lanes, width.value)));
+}
+
+const Rule par_narrower = {"par-narrower", SUBJECT_ANY, if_panels_halve, narrower_panels};

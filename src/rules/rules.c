@@ -34,22 +34,19 @@ const Rule *const general_rules[] = {
     NULL,
 };
 
-extern const Rule stream_slabs, stream_rows, stream_columns, stream_long_columns, stream_two_trips, stream_three_trips,
-    stream_bluestein, stream_real, stream_half_complex, stream_quarter_wave, stream_extended, stream_lapped;
+extern const Rule stream_unordered, stream_slabs, stream_rows, stream_columns, stream_long_columns, stream_two_trips,
+    stream_three_trips, stream_bluestein, stream_real, stream_half_complex, stream_quarter_wave, stream_extended,
+    stream_lapped;
 
 const Rule *const stream_rules[] = {
-    &row_column,          &stream_slabs,
-    &stream_rows,         &stream_columns,
-    &stream_long_columns, &stream_two_trips,
-    &stream_three_trips,  &stream_bluestein,
-    &stream_real,         &stream_half_complex,
-    &stream_quarter_wave, &stream_extended,
-    &stream_lapped,       NULL,
+    &row_column,          &stream_unordered,    &stream_slabs,       &stream_rows,      &stream_columns,
+    &stream_long_columns, &stream_two_trips,    &stream_three_trips, &stream_bluestein, &stream_real,
+    &stream_half_complex, &stream_quarter_wave, &stream_extended,    &stream_lapped,    NULL,
 };
 
-extern const Rule par_parts, par_inside;
+extern const Rule par_parts, par_inside, par_narrower;
 
-const Rule *const par_rules[] = {&par_parts, &par_inside, NULL};
+const Rule *const par_rules[] = {&par_parts, &par_inside, &par_narrower, NULL};
 
 bool rule_concerns(const Rule *rule, const Term *term) {
     switch (rule->subject) {

@@ -1,6 +1,8 @@
 /* The stream tag on I ⊗ A and A ⊗ I, for any A. */
 #include "rules/stream.h"
 
+#include "rules/trips.h"
+
 int64_t divisor_within(int64_t n, int64_t most, int vec) {
     int64_t best = 1;
     for (int64_t w = 2; w <= max64(most, 2 * (int64_t)vec); w++)
@@ -20,6 +22,16 @@ const Term *in_column_panels(Terms *t, const Term *body, int64_t count, int64_t 
     if (count % width && count < 8 * width)
         width = round_up(ceiling_division(count, max64((count + width / 2) / width, 1)), nu);
     return kron(t, body, ATOM(t, TERM_LANES, count, nu, max64(min64(width, count), nu)));
+}
+
+TwiddledColumns twiddled_columns(Terms *t, const Term *dft, int64_t a, const Setting *setting) {
+    const Term *column = resized(t, dft, a);
+    int64_t b = dft->rows / a, width = divisor_within(b, panel_width(column, setting), setting->vec), low = width;
+    /* The two tables are about as long as each other. */
+    for (int64_t wider = 2 * width; wider * wider <= b; wider += width)
+        if (b % wider == 0) low = wider;
+    return (TwiddledColumns){in_column_panels(t, column, b, width, setting),
+                             split_twiddles(t, a, (Columns){0, b, b}, low, root_order(dft))};
 }
 
 static const Term *repeated_body(const Term *term, bool in_front) {
@@ -72,6 +84,8 @@ const Rule stream_rows = {"stream-rows", SUBJECT_ANY, rows_together, row_by_row}
 static void panel_widths(const Term *term, const Setting *setting, Choices *choices) {
     const Term *column = repeated_body(term, false);
     if (!column || term->child[1]->rows < copies_in_a_vector(column, setting)) return;
+    /* The passes of a long column have twiddles of its length. */
+    if (must_stream(column, setting) && term->child[1]->rows < DATA_PER_TABLE && !setting->memory_limit) return;
     offer(choices, panel_width(column, setting), 0);
 }
 

@@ -4,6 +4,9 @@
 
 #include "rules/dft.h"
 
+/* How many times a table of twiddles must be used, to be small beside the data. */
+enum { DATA_PER_TABLE = 16 };
+
 static inline const Term *fetched(Terms *t, int64_t n) { return ATOM(t, TERM_PREFETCH, n); }
 
 /* For a trip's result that does not lie where its input did. */
@@ -19,6 +22,13 @@ static inline const Term *delivered(Terms *t, int64_t n, const Setting *setting)
 /* body ⊗ I(count), where each pass sweeps a panel of so many columns before the next starts. */
 const Term *in_column_panels(Terms *t, const Term *body, int64_t count, int64_t width, const Setting *setting);
 
+/* For DFT(ab): DFT(a) ⊗ I(b) in panels, and T(ab, b) from two small tables that fit them. */
+typedef struct {
+    const Term *columns, *twiddles;
+} TwiddledColumns;
+
+TwiddledColumns twiddled_columns(Terms *t, const Term *dft, int64_t a, const Setting *setting);
+
 /* The widest panel of body's columns that the fast memory holds, up to a packet. */
 int64_t panel_width(const Term *body, const Setting *setting);
 
@@ -33,3 +43,6 @@ static inline bool is_too_long_for_maps(const Term *transform, const Setting *se
     return !is_odd || needs_padding(transform->param[0]) ||
            data_bytes(transform, setting->target) >= LONGEST_IN_FAST_MEMORIES * setting->stream.bytes;
 }
+
+/* The a for which L(n, a) · DFT(n) takes the least time: 1 where the natural order is as quick as any. */
+int64_t rows_for_one_trip(int64_t n, const Target *target);

@@ -1,8 +1,6 @@
 /* The stream tag on a DFT with a large prime factor: a convolution in three trips, with no reordering. */
 #include "rules/stream.h"
 
-#include "rules/trips.h"
-
 /* The variant is the number of rows. */
 static void lengths_and_rows(const Term *dft, const Setting *setting, Choices *choices) {
     enum { ROWS_IN_FAST_MEMORY = 4, SPLITS_OFFERED = 3 }; /* the row, two buffers and the spectrum */
@@ -24,16 +22,15 @@ static void lengths_and_rows(const Term *dft, const Setting *setting, Choices *c
  * columns once more. */
 static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Choice choice) {
     int64_t m = choice.value, a = choice.variant, b = m / a;
-    const Term *column = ATOM(t, TERM_DFT, a), *rows = kron(t, identity(t, a), ATOM(t, TERM_DFT, b));
-    int64_t width = divisor_within(b, panel_width(column, setting), setting->vec);
-    const Term *twiddles = split_twiddles(t, a, (Columns){0, b, b}, width, m),
-               *columns = in_column_panels(t, column, b, width, setting);
+    TwiddledColumns c = twiddled_columns(t, ATOM(t, TERM_DFT, m), a, setting);
+    const Term *rows = kron(t, identity(t, a), ATOM(t, TERM_DFT, b));
     const Term *spectrum =
         compact(t, table(t, PRODUCT(t, stride_permutation(t, m, a), chirp_spectrum(t, dft, m, setting))));
     int64_t gap = setting->target->machine.line_bytes / element_bytes(setting->target);
-    const Term *hankel = PRODUCT(t, columns, fetched(t, m), twiddles, ATOM(t, TERM_BUFFER, m, b, b + gap), rows,
-                                 spectrum, boundary(t, TERM_FUSED, m), rows, fetched(t, m),
-                                 boundary(t, TERM_IN_PLACE, m), sent(t, m, setting), twiddles, columns, fetched(t, m));
+    const Term *hankel =
+        PRODUCT(t, c.columns, fetched(t, m), c.twiddles, ATOM(t, TERM_BUFFER, m, b, b + gap), rows, spectrum,
+                boundary(t, TERM_FUSED, m), rows, fetched(t, m), boundary(t, TERM_IN_PLACE, m), sent(t, m, setting),
+                c.twiddles, c.columns, fetched(t, m));
     return PRODUCT(t, delivered(t, dft->rows, setting), between_chirps(t, dft, hankel, setting));
 }
 

@@ -31,7 +31,7 @@ static const Term *transposing_panel(Terms *t, const Term *dft, int64_t a, int64
  * tenth of its data, and filling them does not make the caller wait. */
 static int64_t table_room(int64_t n) {
     enum { LONG = 1 << 19, MOST = 1 << 19 };
-    return n < LONG ? n : min64(n / (n < 2 * LONG ? 16 : 28), MOST);
+    return n < LONG ? n : min64(n / (n < 2 * LONG ? 16 : 32), MOST);
 }
 
 static void offer_split(const Term *dft, int64_t rows, const Setting *setting, Choices *choices) {
@@ -72,7 +72,7 @@ const Rule stream_two_trips = {"stream-two-trips", SUBJECT_DFT, two_factors, in_
 
 static void offer_tile(const Term *dft, int64_t p, int64_t q, const Setting *setting, Choices *choices) {
     int64_t n = dft->rows, entries = n / p + n / q + p * q, room = table_room(n);
-    if (3 * p * q > 2 * room) return;
+    if (3 * p * q > 2 * room || p * q == n) return;
     unsigned tables = entries > room ? ON_THE_FLY : 0;
     int64_t r = divisor_within(p, min64(p / 4, MAX_RADIX / 4), setting->vec),
             other = divisor_within(p, r - 1, setting->vec);
@@ -100,19 +100,28 @@ static void add_sides(Sides *sides, int64_t n, int64_t high, int64_t low, int mo
                 sides->length[sides->count++] = p;
 }
 
-/* Some sides that fill the fast memory, and some that are one kernel. In place, the tile is square. */
-static void tile_sides(const Term *dft, const Setting *setting, Choices *choices) {
-    enum { LEAST_TILES = 20, LEAST_GOOD_SIDE = 16 }; /* nothing fetches the first tile ahead */
-    int64_t n = dft->rows, area = min64(setting->stream.bytes / 2 / element_bytes(setting->target),
-                                        min64(n / LEAST_TILES, table_room(n) / 2));
-    int64_t largest = (int64_t)(1.25 * sqrt((double)area)), one_kernel = min64(largest, MAX_RADIX / 2);
+/* Some that fill the fast memory, and some that are one kernel. */
+static Sides sides_of(int64_t n, int64_t largest, const Setting *setting) {
+    enum { LEAST_GOOD_SIDE = 16 };
+    int64_t one_kernel = min64(largest, MAX_RADIX / 2);
     Sides sides = {0};
     add_sides(&sides, n, largest, one_kernel + 1, setting->exhaustive ? 6 : 3, setting);
     add_sides(&sides, n, one_kernel, LEAST_GOOD_SIDE, sides.count + (setting->exhaustive ? 3 : 2), setting);
     if (sides.count < 2) add_sides(&sides, n, min64(largest, LEAST_GOOD_SIDE - 1), 2, 3, setting);
-    for (int i = 0; i < sides.count * sides.count; i++) {
-        int64_t p = sides.length[i / sides.count], q = sides.length[i % sides.count];
-        if (n % (p * q) == 0 && n > p * q && (p == q || !setting->in_place)) offer_tile(dft, p, q, setting, choices);
+    return sides;
+}
+
+/* In place, a tile is square. */
+static void tiles(const Term *dft, const Setting *setting, Choices *choices) {
+    enum { LEAST_TILES = 20 }; /* nothing fetches the first one ahead */
+    int64_t n = dft->rows, area = min64(setting->stream.bytes / 2 / element_bytes(setting->target),
+                                        min64(n / LEAST_TILES, table_room(n) / 2));
+    int64_t largest = (int64_t)(1.25 * sqrt((double)area));
+    Sides heights = sides_of(n, largest, setting);
+    for (int i = 0; i < heights.count; i++) {
+        int64_t p = heights.length[i];
+        Sides widths = setting->in_place ? (Sides){{p}, 1} : sides_of(n / p, largest, setting);
+        for (int j = 0; j < widths.count; j++) offer_tile(dft, p, widths.length[j], setting, choices);
     }
 }
 
@@ -122,6 +131,17 @@ static const Term *twiddle_table(Terms *t, int64_t rows, int64_t columns, int64_
     int64_t low = (int64_t)sqrt((double)columns);
     while (columns % low) low--;
     return split_twiddles(t, rows, (Columns){0, columns, columns}, low, order);
+}
+
+/* With a small square factor the middle columns are long, and under a memory limit not even a vector of them may fit.
+ */
+static const Term *middle_panels(Terms *t, const Term *dft, int64_t count, const Setting *setting) {
+    enum { PANELS_IN_THE_LIMIT = 3 }; /* the buffer, those of its parts, and the tables */
+    Setting narrow = *setting;
+    while (narrow.vec > 1 && setting->memory_limit &&
+           PANELS_IN_THE_LIMIT * narrow.vec * data_bytes(dft, setting->target) > setting->memory_limit)
+        narrow.vec /= 2;
+    return in_column_panels(t, dft, count, panel_width(dft, &narrow), &narrow);
 }
 
 /* n = p·m·q, with the input's digits [j2][j1][j0]. The first trip transforms j2 and transposes each tile of p × q, and
@@ -140,13 +160,12 @@ static const Term *in_three_trips(Terms *t, const Term *dft, const Setting *sett
         PRODUCT(t, exchanged(t, m, q, p), kron(t, identity(t, m), compact(t, ATOM(t, TERM_TWIDDLE, q * p, p, order))),
                 exchanged(t, q, m, p));
     const Term *last_twiddles = kron(t, twiddle_table(t, q, m, order / p, choice.variant), identity(t, p));
-    return PRODUCT(t, in_column_panels(t, last, m * p, panel_width(last, setting), setting), fetched(t, n),
-                   choice.variant & ON_THE_FLY ? last_twiddles : none, between,
-                   choice.variant & ON_THE_FLY ? none : last_twiddles,
-                   kron(t, identity(t, q), in_column_panels(t, middle, p, panel_width(middle, setting), setting)),
-                   corners, fetched(t, n), between, kron(t, identity(t, q), first_twiddles), delivered(t, n, setting),
-                   exchanged(t, m, q, p), kron(t, identity(t, m), transposing_panel(t, dft, p / r, r, q, setting)),
-                   exchanged(t, p, m, q), fetched(t, n));
+    return PRODUCT(
+        t, in_column_panels(t, last, m * p, panel_width(last, setting), setting), fetched(t, n),
+        choice.variant & ON_THE_FLY ? last_twiddles : none, between, choice.variant & ON_THE_FLY ? none : last_twiddles,
+        kron(t, identity(t, q), middle_panels(t, middle, p, setting)), corners, fetched(t, n), between,
+        kron(t, identity(t, q), first_twiddles), delivered(t, n, setting), exchanged(t, m, q, p),
+        kron(t, identity(t, m), transposing_panel(t, dft, p / r, r, q, setting)), exchanged(t, p, m, q), fetched(t, n));
 }
 
-const Rule stream_three_trips = {"stream-three-trips", SUBJECT_DFT, tile_sides, in_three_trips};
+const Rule stream_three_trips = {"stream-three-trips", SUBJECT_DFT, tiles, in_three_trips};

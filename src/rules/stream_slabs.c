@@ -6,6 +6,7 @@ static void slab_heights(const Term *term, const Setting *setting, Choices *choi
     enum { OFFERED = 3, LEAST_ROWS = 4 };
     if (term->kind != TERM_KRONECKER || !is_dft(term->child[0]) || is_repetition(term->child[1]) || setting->in_place)
         return;
+    if (term->child[1]->columns < DATA_PER_TABLE) return;
     /* Within the last cache a trip is cheap, and large slabs do not pay. */
     int64_t n = term->child[0]->rows, most = setting->stream.bytes / (setting->stream.bypasses ? 4 : 16) /
                                              data_bytes(term->child[1], setting->target);

@@ -24,7 +24,8 @@ Lap pace_start(Pace *pace) {
     return (Lap){is_serial, is_timed ? seconds_now() : 0};
 }
 
-static void end_stint(Pace *pace, bool is_serial) {
+static void end_stint(Pace *pace) {
+    bool is_serial = atomic_load_explicit(&pace->is_serial, memory_order_relaxed);
     double run = pace->settled_seconds / pace->settled_runs;
     pace->runs_seen += pace->runs_seen < RUNS_BEFORE_ANY_TRIAL ? pace->runs : 0;
     if (pace->stint == STINT_MEASURING && pace->runs_seen >= RUNS_BEFORE_ANY_TRIAL &&
@@ -45,9 +46,7 @@ static void end_stint(Pace *pace, bool is_serial) {
     pace->seconds = pace->settled_seconds = 0;
 }
 
-void pace_finish(Pace *pace, Lap lap) {
-    if (lap.start == 0) return;
-    double run = seconds_now() - lap.start;
+void pace_record(Pace *pace, double run) {
     if (pace->seconds >= SETTLING_SECONDS) {
         pace->settled_seconds += run;
         pace->settled_runs++;
@@ -56,6 +55,11 @@ void pace_finish(Pace *pace, Lap lap) {
     pace->runs++;
     if (pace->settled_runs >= SETTLED_RUNS &&
         pace->seconds >= (pace->stint == STINT_CRUISING ? pace->cruise : STINT_SECONDS))
-        end_stint(pace, lap.is_serial);
+        end_stint(pace);
+}
+
+void pace_finish(Pace *pace, Lap lap) {
+    if (lap.start == 0) return;
+    pace_record(pace, seconds_now() - lap.start);
     atomic_store_explicit(&pace->is_busy, false, memory_order_release);
 }

@@ -22,3 +22,6 @@ typedef struct {
 /* Around each run. Without a pace, all threads take part. */
 Lap pace_start(Pace *pace);
 void pace_finish(Pace *pace, Lap lap);
+
+/* What pace_finish does with the time of a run. */
+void pace_record(Pace *pace, double run);

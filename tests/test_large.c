@@ -1,0 +1,107 @@
+/* Transforms larger than the caches, as the planner makes them for this machine. */
+#include "support.h"
+
+#include <math.h>
+#include <string.h>
+
+static const int64_t smooth_lengths[] = {1 << 20, 1081080, 1594323, 1876875, 2 * 1771561, 3 << 21, 21344400, 1 << 26};
+
+static size_t bytes_of(whorl_problem problem) {
+    return (size_t)problem.n[0] * (problem.kind <= WHORL_IDFT ? 2 : 1) * (problem.type == WHORL_F32 ? 4 : 8);
+}
+
+static void tables_stay_under_a_tenth_of_the_data(void **state) {
+    for (int i = 0; i < LENGTH(smooth_lengths); i++) {
+        for (whorl_kind kind = WHORL_DFT; kind <= WHORL_IMDCT; kind++) {
+            whorl_problem problem = {.kind = kind,
+                                     .n = {smooth_lengths[i]},
+                                     .type = (whorl_type)random_below(2),
+                                     .in_place = random_below(2)};
+            if (kind >= WHORL_MDCT && problem.n[0] % 2) continue;
+            problem.n[0] += (kind == WHORL_DCT1) - (kind == WHORL_DST1);
+            whorl_plan *plan = plan_of(problem);
+            if (whorl_table_bytes(plan) == 0 || whorl_table_bytes(plan) >= bytes_of(problem) / 10)
+                fail_msg("kind %d of length %lld has %zu bytes of tables", kind, (long long)problem.n[0],
+                         whorl_table_bytes(plan));
+            whorl_plan_destroy(plan);
+            whorl_cache_clear();
+        }
+    }
+}
+
+static whorl_plan *plan_within(whorl_problem problem, size_t limit) {
+    problem.in_place = true;
+    problem.memory_limit = limit;
+    whorl_plan *plan = plan_of(problem);
+    assert_in_range(whorl_table_bytes(plan) + whorl_workspace_bytes(plan), 0, limit);
+    return plan;
+}
+
+static void in_place_a_tenth_more_is_enough(void **state) {
+    for (int i = 0; i < LENGTH(smooth_lengths); i++) {
+        for (whorl_kind kind = WHORL_DFT; kind <= (smooth_lengths[i] % 2 ? WHORL_IDFT : WHORL_IRDFT); kind++) {
+            whorl_problem problem = {.kind = kind,
+                                     .n = {smooth_lengths[i]},
+                                     .type = (whorl_type)random_below(2),
+                                     .threads = 1 + (int)random_below(4)};
+            whorl_plan_destroy(plan_within(problem, bytes_of(problem) / 10));
+        }
+    }
+    whorl_plan_destroy(
+        plan_within((whorl_problem){.kind = WHORL_DCT2, .n = {1000, 1100}}, 1000 * 1100 * sizeof(double) / 10));
+    whorl_plan_destroy(
+        plan_within((whorl_problem){.kind = WHORL_IRDFT, .n = {99, 105, 111}}, 99 * 105 * 111 * sizeof(double) / 10));
+}
+
+static void a_plan_under_a_limit_is_right(void **state) {
+    for (int i = 0; i < 4; i++) {
+        whorl_problem problem = {.n = {smooth_lengths[i]}};
+        whorl_plan *plan = plan_within(problem, bytes_of(problem) / (i ? 10 : 40));
+        assert_true(shifts_an_impulse(plan, problem.n[0]));
+        whorl_plan_destroy(plan);
+    }
+}
+
+static void a_limit_that_cannot_be_met_is_named(void **state) {
+    whorl_plan *plan = NULL;
+    whorl_error error;
+    assert_int_equal(whorl_plan_create(&plan, &(whorl_problem){.n = {10007}, .memory_limit = 1000}, &error),
+                     WHORL_NO_MEMORY);
+    assert_null(plan);
+    assert_non_null(strstr(error.message, "the memory limit is 1000"));
+}
+
+/* Rows that go past the caches, and columns that become rows, at each alignment. */
+TERMS_TEST(a_large_batch_is_its_transforms_one_by_one) {
+    enum { N = 96, COUNT = 24002, REALS = 2 * N * COUNT };
+    double *x = arena_allocate_pages(t->context, REALS * sizeof *x),
+           *y = arena_allocate_pages(t->context, (REALS + 8) * sizeof *y), one[2 * N];
+    for (int i = 0; i < REALS; i++) x[i] = random_real();
+    for (int64_t stride = 1; stride <= COUNT; stride *= COUNT) {
+        int64_t distance = stride == 1 ? N : 1;
+        whorl_plan *all =
+            plan_of((whorl_problem){.n = {N}, .batch = {COUNT}, .in_stride = {stride}, .in_distance = {distance}});
+        whorl_plan *single = plan_of((whorl_problem){.n = {N}, .in_stride = {stride}});
+        for (int offset = 0; offset <= 2; offset++) {
+            memset(y, 0, (REALS + 8) * sizeof *y);
+            whorl_execute(all, x, y + offset);
+            for (int64_t row = COUNT - 1; row >= 0; row -= 37) {
+                whorl_execute(single, x + 2 * row * distance, one);
+                for (int i = 0; i < 2 * N; i++) assert_true(fabs(y[offset + row * 2 * N + i] - one[i]) < 1e-14);
+            }
+        }
+        whorl_plan_destroy(all);
+        whorl_plan_destroy(single);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tables_stay_under_a_tenth_of_the_data),
+        cmocka_unit_test(in_place_a_tenth_more_is_enough),
+        cmocka_unit_test(a_plan_under_a_limit_is_right),
+        cmocka_unit_test(a_limit_that_cannot_be_met_is_named),
+        cmocka_unit_test(a_large_batch_is_its_transforms_one_by_one),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
