@@ -39,7 +39,8 @@ static whorl_plan *plan_within(whorl_problem problem, size_t limit) {
 
 static void in_place_a_tenth_more_is_enough(void **state) {
     for (int i = 0; i < LENGTH(smooth_lengths); i++) {
-        for (whorl_kind kind = WHORL_DFT; kind <= (smooth_lengths[i] % 2 ? WHORL_IDFT : WHORL_IRDFT); kind++) {
+        for (whorl_kind kind = WHORL_DFT; kind <= (smooth_lengths[i] % 2 ? WHORL_IDFT : WHORL_DST4); kind++) {
+            if (kind == WHORL_DCT1 || kind == WHORL_DST1) continue;
             whorl_problem problem = {.kind = kind,
                                      .n = {smooth_lengths[i]},
                                      .type = (whorl_type)random_below(2),
@@ -59,6 +60,22 @@ static void a_plan_under_a_limit_is_right(void **state) {
         whorl_plan *plan = plan_within(problem, bytes_of(problem) / (i ? 10 : 40));
         assert_true(shifts_an_impulse(plan, problem.n[0]));
         whorl_plan_destroy(plan);
+    }
+}
+
+TERMS_TEST(a_real_plan_under_a_limit_agrees_with_a_free_one) {
+    enum { N = 2 * 3 * 3 * 5 * 5 * 7 * 7 * 16, REALS = N + 2 };
+    double *x = NEW(t->context, double, REALS), *y = NEW(t->context, double, REALS);
+    for (whorl_kind kind = WHORL_RDFT; kind <= WHORL_DST4; kind++) {
+        if (kind == WHORL_DCT1 || kind == WHORL_DST1) continue;
+        for (int i = 0; i < REALS; i++) x[i] = y[i] = random_real();
+        whorl_problem problem = {.kind = kind, .n = {N}, .in_place = true, .threads = 2};
+        whorl_plan *unlimited = plan_of(problem), *limited = plan_within(problem, bytes_of(problem) / 5);
+        whorl_execute(unlimited, x, x);
+        whorl_execute(limited, y, y);
+        for (int i = 0; i < N; i++) assert_true(fabs(x[i] - y[i]) < 1e-14 * sqrt(N));
+        whorl_plan_destroy(unlimited);
+        whorl_plan_destroy(limited);
     }
 }
 
@@ -100,6 +117,7 @@ int main(void) {
         cmocka_unit_test(tables_stay_under_a_tenth_of_the_data),
         cmocka_unit_test(in_place_a_tenth_more_is_enough),
         cmocka_unit_test(a_plan_under_a_limit_is_right),
+        cmocka_unit_test(a_real_plan_under_a_limit_agrees_with_a_free_one),
         cmocka_unit_test(a_limit_that_cannot_be_met_is_named),
         cmocka_unit_test(a_large_batch_is_its_transforms_one_by_one),
     };

@@ -108,6 +108,7 @@ TERMS_TEST(every_choice_for_a_stream_or_par_tag_is_the_same_matrix) {
         Setting setting = {.target = &target, .stream = {4096, 128, true}, .vec = vec, .lanes = 1, .exhaustive = true};
         for (int i = 0; i < LENGTH(streamed); i++) check_choices(t, parsed(t, streamed[i]), &setting, &tally);
         setting.stream = (FastMemory){2, 1};
+        setting.memory_limit = 1;
         for (int64_t n = 4; n <= 75; n += n < 12 || n > 70 ? 1 : 59)
             for (TermKind kind = TERM_RDFT; kind <= (n % 2 ? TERM_DST4 : TERM_IMDCT); kind++)
                 check_choices(t, ATOM(t, kind, n), &setting, &tally);

@@ -188,12 +188,14 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
     sites[0].from = gathering(l, nest, site->from, stages.items[0].gather);
     const Port *source = order_of(l->context, stages.items).moves_back ? &site->from : &sites[0].from;
     Port next_target = site->to;
+    bool next_is_apart = false; /* it reorders into a buffer of its own */
     for (int s = stages.count - 1, turn = 0; s >= 0; s--) {
         const Stage *stage = &stages.items[s];
         Order order = order_of(l->context, stage);
         Port result = site->to;
         if (s < stages.count - 1) {
-            const Port *borrowed = borrowed_place(stage, order, s == 0 ? source : NULL, &next_target);
+            const Port *borrowed =
+                borrowed_place(stage, order, s == 0 ? source : NULL, next_is_apart ? NULL : &next_target);
             /* A result that is to go past the caches must not have been in them. */
             if (borrowed && site->to.bypasses && ports_share_memory(borrowed, &site->to)) borrowed = NULL;
             result = borrowed ? *borrowed
@@ -205,6 +207,7 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
             sites[s + 1].from = result;
             sites[s + 1].from.is_far = false;
         }
+        next_is_apart = order.moves_back && stage->boundary && stage->boundary->kind == TERM_BUFFER;
         sites[s].nest = *nest;
 
         next_target = scattering(l, nest, result, stage->scatter, order.moves_back, stage->scatter.count, &detours[s]);

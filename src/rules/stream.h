@@ -46,3 +46,6 @@ static inline bool is_too_long_for_maps(const Term *transform, const Setting *se
 
 /* The a for which L(n, a) · DFT(n) takes the least time: 1 where the natural order is as quick as any. */
 int64_t rows_for_one_trip(int64_t n, const Target *target);
+
+/* From the DFT of a real signal's m pairs to its frequencies, and back, with V[m] as the imaginary part of V[0]. */
+const Term *untangling_without_room(Terms *t, int64_t m, bool backwards, const Setting *setting);

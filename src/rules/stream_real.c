@@ -13,21 +13,31 @@ static void if_real_dft(const Term *transform, const Setting *setting, Choices *
 static const Term *real_part(Terms *t) { return ATOM(t, TERM_REAL, 1); }
 
 /* With u = conj Z[m - k]:  V[k] and conj V[m - k] are ((Z[k] + u) ∓ i·w(2m,k)·(Z[k] - u)) / 2.
- * Backwards it is the same with conjugate roots, and twice as large. It works on m + 1 elements, in place. */
-static const Term *untangling(Terms *t, int64_t m, bool backwards, const Setting *setting) {
+ * Backwards it is the same with conjugate roots, and twice as large. For k from 1 to m - 1, behind a fold. */
+static const Term *untangled_pairs(Terms *t, Sweep before, int64_t m, bool backwards, const Setting *setting) {
     Number one = number_decimal(1, 0), scale = number_decimal(backwards ? 1 : 0.5L, 0),
            turn = number_decimal(0, backwards ? 1 : -0.5L);
-    const Term *two = ATOM(t, TERM_DFT, 2), *second_conjugated = conjugated_from(t, 2, 1);
+    const Term *second_conjugated = conjugated_from(t, 2, 1);
     const Term *sum_and_difference =
         DIRECT_SUM(t, matrix(t, (Number[]){one, one}, 1, 2), matrix(t, (Number[]){one, number_decimal(-1, 0)}, 1, 2));
-    const Term *pair = PRODUCT(t, second_conjugated, two, diagonal(t, (Number[]){scale, turn}, 2), sum_and_difference,
-                               kron(t, identity(t, 2), second_conjugated));
+    const Term *pair = PRODUCT(t, second_conjugated, ATOM(t, TERM_DFT, 2), diagonal(t, (Number[]){scale, turn}, 2),
+                               sum_and_difference, kron(t, identity(t, 2), second_conjugated));
+    const Term *middle = PRODUCT(t, scaling(t, number_decimal(backwards ? 2 : 1, 0), 1), conjugated_from(t, 1, 0));
+    Sweep pairs = {pair, (m - 1) / 2, backwards ? -2 * m : 2 * m, 1, {0, 0, 1, -1}, .reads_twice = true};
+    return SWEEPS(t, setting, before, pairs, {middle, m % 2 == 0});
+}
+
+/* On m + 1 elements, in place. */
+static const Term *untangling(Terms *t, int64_t m, bool backwards, const Setting *setting) {
+    const Term *two = ATOM(t, TERM_DFT, 2);
     const Term *ends = backwards ? PRODUCT(t, window(t, 2, 1, 0), ATOM(t, TERM_PACK, 1), two, ATOM(t, TERM_REAL, 2))
                                  : PRODUCT(t, two, ATOM(t, TERM_UNPACK, 1), window(t, 1, 2, 0));
-    const Term *middle = PRODUCT(t, scaling(t, number_decimal(backwards ? 2 : 1, 0), 1), conjugated_from(t, 1, 0));
-    const Term *fold = ATOM(t, TERM_FOLD, m + 1);
-    Sweep pairs = {pair, (m - 1) / 2, backwards ? -2 * m : 2 * m, 1, {0, 0, 1, -1}, .reads_twice = true};
-    return PRODUCT(t, inverse(t, fold), SWEEPS(t, setting, {ends, 1}, pairs, {middle, m % 2 == 0}), fold);
+    return from_both_ends(t, untangled_pairs(t, (Sweep){ends, 1}, m, backwards, setting));
+}
+
+const Term *untangling_without_room(Terms *t, int64_t m, bool backwards, const Setting *setting) {
+    const Term *ends = PRODUCT(t, ATOM(t, TERM_PACK, 1), ATOM(t, TERM_DFT, 2), ATOM(t, TERM_UNPACK, 1));
+    return DIRECT_SUM(t, kernel(t, ends), from_both_ends(t, untangled_pairs(t, (Sweep){0}, m, backwards, setting)));
 }
 
 static const Term *of_odd_length(Terms *t, int64_t n, bool backwards, const Setting *setting) {

@@ -19,3 +19,9 @@ typedef struct {
 /* The direct sum of those whose count is not 0. */
 const Term *sweeps(Terms *t, const Sweep *list, int count, const Setting *setting);
 #define SWEEPS(t, setting, ...) sweeps(t, (Sweep[]){__VA_ARGS__}, LENGTH(((Sweep[]){__VA_ARGS__})), setting)
+
+/* The same with each two neighbours taken from the two ends, and put back there. */
+static inline const Term *from_both_ends(Terms *t, const Term *pairs) {
+    const Term *fold = ATOM(t, TERM_FOLD, pairs->rows);
+    return PRODUCT(t, inverse(t, fold), pairs, fold);
+}
