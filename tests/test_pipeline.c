@@ -41,7 +41,11 @@ static const Term *random_permutation(Terms *t, int64_t n) {
 
 static const Term *random_move(Terms *t, int64_t n) {
     int64_t divisor = random_divisor(n), rows = 1 + random_below(n + 8);
-    switch (random_below(17)) {
+    switch (random_below(21)) {
+    case 15: return ATOM(t, TERM_FOLD, n);
+    case 16: return inverse(t, ATOM(t, TERM_FOLD, n));
+    case 17: return ATOM(t, random_below(2) ? TERM_PREFETCH : TERM_BYPASS, n);
+    case 18: return ATOM(t, TERM_CYCLE, 2 * n, n);
     case 0: return ATOM(t, TERM_REVERSAL, n);
     case 1: return random_permutation(t, n);
     case 2: return inverse(t, random_permutation(t, n));
@@ -54,7 +58,7 @@ static const Term *random_move(Terms *t, int64_t n) {
     case 12: return n % 2 ? ATOM(t, TERM_UNPACK, n) : ATOM(t, TERM_PACK, n / 2);
     case 13: return ATOM(t, random_below(2) ? TERM_REAL : TERM_UNPACK, n);
     case 14: return inverse(t, ATOM(t, TERM_CYCLE, n, 1 + random_below(n)));
-    case 9: return ATOM(t, (TermKind)(TERM_BUFFER + random_below(3)), n, divisor, divisor + random_below(3));
+    case 9: return ATOM(t, (TermKind)(TERM_BUFFER + random_below(4)), n, divisor, divisor + random_below(3));
     case 10: return is_power_of_two(n) ? ATOM(t, TERM_DIGIT_REVERSAL, n, 2) : identity(t, n);
     case 11: return scaling(t, *random_numbers(t, 1), n);
     default: return stride_permutation(t, n, divisor);
@@ -77,7 +81,8 @@ static const Term *random_leaf(Terms *t, int64_t n) {
 
 static const Term *random_lanes(Terms *t, int64_t n) {
     int64_t width = INT64_C(1) << random_below(5);
-    return ATOM(t, TERM_LANES, n, width, max64(width, random_below(2) ? random_divisor(n) : 1));
+    return ATOM(t, TERM_LANES, n, width,
+                max64(width, random_below(2) ? random_below(2) ? random_divisor(n) : 1 + random_below(n) : 1));
 }
 
 static const Term *random_kron(Terms *t, int64_t n, int depth) {
@@ -104,8 +109,24 @@ static const Term *random_product(Terms *t, int64_t n, int depth) {
     return product(t, factors, count);
 }
 
+static const Term *random_fusion(Terms *t, int64_t n, int depth) {
+    const Term *copies = identity(t, random_divisor(n)), *first = random_term(t, n / copies->rows, depth - 1);
+    int64_t between = copies->rows * first->rows;
+    if (between > 600) return kron(t, copies, first);
+    return PRODUCT(t, kron(t, copies, random_term(t, first->rows, depth - 1)),
+                   diagonal(t, random_numbers(t, between), between), boundary(t, TERM_FUSED, between),
+                   kron(t, copies, first));
+}
+
+static const Term *random_tag(Terms *t, const Term *body) {
+    return random_below(2) ? par(t, 2 + random_below(4), body)
+                           : stream(t, 128 << random_below(4), 16 << random_below(3), body);
+}
+
 static const Term *random_term(Terms *t, int64_t columns, int depth) {
-    int64_t shape = depth == 0 || columns == 1 ? -1 : random_below(10), split = random_below(columns);
+    int64_t shape = depth == 0 || columns == 1 ? -1 : random_below(13), split = random_below(columns);
+    if (shape == 12) return random_fusion(t, columns, depth);
+    if (shape >= 10) return random_tag(t, random_term(t, columns, depth - 1));
     if (shape >= 6) return random_product(t, columns, depth);
     if (shape >= 2) return random_kron(t, columns, depth);
     if (shape == 1 && split) {

@@ -144,7 +144,7 @@ typedef struct {
 
 static Order order_of(Context *context, const Stage *stage) {
     Places in = reorderings(context, stage->gather), out = reorderings(context, stage->scatter);
-    if (in.count == 0 || in.count > out.count) return (Order){0, out.count > 0};
+    if (in.count == 0 || out.count == 0 || in.count > out.count) return (Order){0, out.count > 0};
     return (Order){out.items[in.count - 1] + 1, out.count > in.count};
 }
 

@@ -170,7 +170,7 @@ static int split_at(Context *context, View *view, int64_t prefix) {
 /* Splits at each of the rising prefixes. Where the digits do not nest with them, all become one, through a map. */
 static void split_at_all(Context *context, const Nest *nest, View *view, const int64_t *prefixes, int *digits,
                          int count) {
-    if (view->is_short) remap(context, nest, view, 0, view->digit_count, NULL, view_length(view));
+    if (view->is_short) remap(context, nest, view, 0, view->digit_count, NULL, max64(view_length(view), 1));
     coalesce(context, view);
     for (int i = 0; i < count; i++) {
         digits[i] = split_at(context, view, prefixes[i]);
