@@ -70,7 +70,7 @@ foreach(name fftw3 fftw3f)
 endforeach()
 target_compile_definitions(whorl_fftw3f PRIVATE WHORL_FFTW_SINGLE)
 
-file(GLOB tool_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(whorl_tool ${tool_sources})
 set_target_properties(whorl_tool PROPERTIES OUTPUT_NAME whorl)
 target_link_libraries(whorl_tool PRIVATE whorl_core)

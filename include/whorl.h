@@ -139,7 +139,8 @@ WHORL_API void whorl_plan_destroy(whorl_plan *plan);
  * disjoint otherwise. The only failure is WHORL_INVALID, for a NULL argument or the wrong one of those two cases. */
 WHORL_API whorl_status whorl_execute(const whorl_plan *plan, const void *in, void *out);
 
-/* The same without allocating or locking. workspace has whorl_workspace_bytes(plan) bytes, at any alignment. */
+/* The same in a workspace of whorl_workspace_bytes(plan) bytes, at any alignment. On one thread it neither allocates
+ * nor locks. */
 WHORL_API whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *out, void *workspace);
 WHORL_API size_t whorl_workspace_bytes(const whorl_plan *plan);
 

@@ -48,6 +48,20 @@ static void in_place_a_tenth_more_is_enough(void **state) {
             whorl_plan_destroy(plan_within(problem, bytes_of(problem) / 10));
         }
     }
+    static const whorl_problem tight[] = {
+        {.kind = WHORL_RDFT, .n = {1179360}, .type = WHORL_F32},
+        {.kind = WHORL_DCT2, .n = {1297296}, .type = WHORL_F32},
+        {.kind = WHORL_DCT3, .n = {1496880}, .type = WHORL_F32},
+        {.kind = WHORL_DST4, .n = {1769040}, .type = WHORL_F32},
+        {.n = {524288, 2}},
+        {.n = {32768, 32}},
+        {.kind = WHORL_RDFT, .n = {65536, 16}},
+        {.kind = WHORL_DCT2, .n = {65536, 16}},
+        {.kind = WHORL_DST1, .n = {1023, 1079}},
+    };
+    for (int i = 0; i < LENGTH(tight); i++)
+        whorl_plan_destroy(
+            plan_within(tight[i], bytes_of(tight[i]) * (size_t)(tight[i].n[1] ? tight[i].n[1] : 1) / 10));
     whorl_plan_destroy(
         plan_within((whorl_problem){.kind = WHORL_DCT2, .n = {1000, 1100}}, 1000 * 1100 * sizeof(double) / 10));
     whorl_plan_destroy(
@@ -75,6 +89,33 @@ TERMS_TEST(a_real_plan_under_a_limit_agrees_with_a_free_one) {
         whorl_execute(limited, y, y);
         for (int i = 0; i < N; i++) assert_true(fabs(x[i] - y[i]) < 1e-14 * sqrt(N));
         whorl_plan_destroy(unlimited);
+        whorl_plan_destroy(limited);
+    }
+}
+
+TERMS_TEST(long_columns_under_a_limit_agree_with_free_ones) {
+    enum { N = 1 << 18, COLUMNS = 3, REALS = 2 * N * COLUMNS };
+    double *x = NEW(t->context, double, REALS), *y = NEW(t->context, double, REALS);
+    for (int i = 0; i < REALS; i++) x[i] = y[i] = random_real();
+    whorl_problem problem = {.n = {N, COLUMNS}, .in_place = true};
+    whorl_plan *unlimited = plan_of(problem), *limited = plan_within(problem, REALS * sizeof(double) / 10);
+    whorl_execute(unlimited, x, x);
+    whorl_execute(limited, y, y);
+    for (int i = 0; i < REALS; i++) assert_true(fabs(x[i] - y[i]) < 1e-14 * sqrt(REALS));
+    whorl_plan_destroy(unlimited);
+    whorl_plan_destroy(limited);
+}
+
+static void a_limit_that_the_usual_plan_meets_changes_nothing(void **state) {
+    static const whorl_problem problems[] = {
+        {.kind = WHORL_IRDFT, .n = {64}}, {.kind = WHORL_DHT, .n = {1264}}, {.kind = WHORL_DCT2, .n = {1 << 20}}};
+    for (int i = 0; i < LENGTH(problems); i++) {
+        whorl_problem problem = problems[i];
+        whorl_plan *usual = plan_of(problem);
+        problem.memory_limit = whorl_table_bytes(usual) + whorl_workspace_bytes(usual);
+        whorl_plan *limited = plan_of(problem);
+        assert_string_equal(whorl_plan_formula(limited), whorl_plan_formula(usual));
+        whorl_plan_destroy(usual);
         whorl_plan_destroy(limited);
     }
 }
@@ -118,6 +159,8 @@ int main(void) {
         cmocka_unit_test(in_place_a_tenth_more_is_enough),
         cmocka_unit_test(a_plan_under_a_limit_is_right),
         cmocka_unit_test(a_real_plan_under_a_limit_agrees_with_a_free_one),
+        cmocka_unit_test(long_columns_under_a_limit_agree_with_free_ones),
+        cmocka_unit_test(a_limit_that_the_usual_plan_meets_changes_nothing),
         cmocka_unit_test(a_limit_that_cannot_be_met_is_named),
         cmocka_unit_test(a_large_batch_is_its_transforms_one_by_one),
     };

@@ -60,39 +60,75 @@ static void every_thread_count_gives_the_same_bits(void **state) {
     }
 }
 
-/* A host that runs one task at a time, and sees which lines of the output each one changes. */
-static void watch_lines(whorl_task *task, void *argument, int count, void *shared_phases) {
-    static bool written[LINES];
-    memset(written, 0, sizeof written);
+/* The output, and behind it the workspace. */
+typedef struct {
+    char *memory, *before;
+    bool *written;
+    int64_t lines, shared_phases, lines_written, lines_shared;
+} Watch;
+
+/* A host that runs one task at a time, and sees which lines each one changes. */
+static void watch_lines(whorl_task *task, void *argument, int count, void *data) {
+    Watch *w = data;
+    memset(w->written, 0, (size_t)w->lines);
     int writers = 0;
     for (int i = 0; i < count; i++) {
-        memcpy(expected, output, BYTES);
         task(argument, i);
-        bool has_written = false;
-        for (int64_t line = 0; line < LINES; line++) {
-            if (!memcmp((char *)output + line * LINE_BYTES, (char *)expected + line * LINE_BYTES, LINE_BYTES)) continue;
-            assert_false(written[line]);
-            written[line] = has_written = true;
+        int64_t before = w->lines_written;
+        for (int64_t at = 0; at < w->lines * LINE_BYTES; at += LINE_BYTES) {
+            if (!memcmp(w->memory + at, w->before + at, LINE_BYTES)) continue;
+            memcpy(w->before + at, w->memory + at, LINE_BYTES);
+            w->lines_shared += w->written[at / LINE_BYTES];
+            w->written[at / LINE_BYTES] = true;
+            w->lines_written++;
         }
-        writers += has_written;
+        writers += w->lines_written > before;
     }
-    *(int *)shared_phases += writers > 1;
+    w->shared_phases += writers > 1;
 }
 
-static void threads_write_lines_of_their_own(void **state) {
+static Watch watched(Context *context, whorl_problem problem, int threads) {
+    whorl_plan *plan = plan_on(problem, threads);
+    int64_t lines = LINES + (int64_t)whorl_workspace_bytes(plan) / LINE_BYTES + 1;
+    Watch w = {arena_allocate_pages(context, lines * LINE_BYTES), NEW(context, char, lines *LINE_BYTES),
+               NEW(context, bool, lines), lines};
+    memcpy(w.before, memcpy(w.memory, input, BYTES), BYTES);
+    whorl_set_parallel_for(watch_lines, &w);
+    whorl_execute_with(plan, problem.in_place ? (void *)w.memory : input, w.memory, w.memory + BYTES);
+    whorl_set_parallel_for(NULL, NULL);
+    whorl_plan_destroy(plan);
+    assert_true(w.shared_phases > 0);
+    return w;
+}
+
+TERMS_TEST(threads_write_lines_of_their_own) {
     static const whorl_problem problems[] = {
-        {.n = {15}, .batch = {4096}}, {.n = {256}, .batch = {1000}},     {.n = {65536}}, {.n = {256, 256}},
-        {.n = {65536}, .batch = {2}}, {.n = {131072}, .in_place = true},
+        {.n = {15}, .batch = {4096}},
+        {.n = {256}, .batch = {1000}},
+        {.n = {16384}},
+        {.n = {65536}},
+        {.n = {256, 256}},
+        {.n = {65536}, .batch = {2}},
+        {.n = {131072}, .in_place = true},
+        {.kind = WHORL_DCT2, .n = {256, 512}},
     };
-    for (int p = 0; p < LENGTH(problems); p++) {
-        for (int i = 0; i < LENGTH(thread_counts); i++) {
-            int shared_phases = 0;
-            whorl_set_parallel_for(watch_lines, &shared_phases);
-            run_once(problems[p], thread_counts[i], output);
-            whorl_set_parallel_for(NULL, NULL);
-            assert_true(shared_phases > 0);
-        }
+    for (int turn = 0; turn < LENGTH(problems) * LENGTH(thread_counts); turn++) {
+        ArenaMark mark = t->context->arena;
+        assert_int_equal(
+            watched(t->context, problems[turn / LENGTH(thread_counts)], thread_counts[turn % LENGTH(thread_counts)])
+                .lines_shared,
+            0);
+        arena_release(t->context, mark);
     }
+}
+
+TERMS_TEST(rows_of_broken_lines_share_only_those_where_threads_meet) {
+    enum { ROWS = 300 };
+    static const whorl_problem problems[] = {
+        {.kind = WHORL_RDFT, .n = {ROWS, 1024}}, {.n = {ROWS, 333}}, {.kind = WHORL_RDFT, .n = {1 << 18}}};
+    for (int p = 0; p < LENGTH(problems); p++)
+        for (int threads = 3; threads <= 7; threads += 4)
+            assert_in_range(watched(t->context, problems[p], threads).lines_shared, 0, (ROWS + 2) * threads);
 }
 
 static Program threaded_program(Terms *t, const char *formula, Isa isa, int threads) {
@@ -213,6 +249,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_thread_count_gives_the_same_bits),
         cmocka_unit_test(threads_write_lines_of_their_own),
+        cmocka_unit_test(rows_of_broken_lines_share_only_those_where_threads_meet),
         cmocka_unit_test(shares_are_even),
         cmocka_unit_test(barriers_are_few),
         cmocka_unit_test(threads_can_share_each_panel),

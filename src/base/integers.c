@@ -1,5 +1,7 @@
 #include "base/integers.h"
 
+#include <math.h>
+
 static int64_t within_limit(Context *context, bool overflowed, int64_t value) {
     if (overflowed || value > MAX_SIZE || value < -MAX_SIZE)
         context_fail(context, WHORL_TOO_LARGE, "a size or an offset is past the limit of 2^48 elements");
@@ -91,4 +93,10 @@ int64_t primitive_root(int64_t prime) {
     int64_t g = 1;
     while (!is_primitive_root(g, prime)) g++;
     return g;
+}
+
+int64_t divisor_up_to_root(int64_t n, int64_t square) {
+    int64_t divisor = max64((int64_t)sqrt((double)square), 1);
+    while (n % divisor) divisor--;
+    return divisor;
 }

@@ -17,6 +17,9 @@ static inline bool is_power_of_two(int64_t n) { return n > 0 && (n & (n - 1)) ==
 
 int64_t next_power_of_two(int64_t n);
 int64_t gcd(int64_t a, int64_t b);
+
+/* The largest divisor of n up to the square root of `square`. */
+int64_t divisor_up_to_root(int64_t n, int64_t square);
 /* In [0, modulus), for any sign of a and b. */
 int64_t product_modulo(int64_t a, int64_t b, int64_t modulus);
 int64_t power_modulo(int64_t base, int64_t exponent, int64_t modulus);

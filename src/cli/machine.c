@@ -1,6 +1,6 @@
 /* whorl machine */
 #include "cli/command.h"
-#include "cli/rates.h"
+#include "cli/model/rates.h"
 
 #include <stdio.h>
 

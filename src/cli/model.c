@@ -1,8 +1,8 @@
 /* whorl model */
 #include "base/integers.h"
 #include "cli/command.h"
-#include "cli/prediction.h"
-#include "cli/rates.h"
+#include "cli/model/prediction.h"
+#include "cli/model/rates.h"
 #include "cli/report.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #include "base/integers.h"
 #include "cli/array_problem.h"
 #include "cli/files.h"
-#include "cli/itinerary.h"
-#include "cli/out_of_core.h"
+#include "cli/out_of_core/itinerary.h"
+#include "cli/out_of_core/out_of_core.h"
 #include "formula/syntax.h"
 #include "plan/problem.h"
 

@@ -13,13 +13,13 @@ static const double GOOD_BALANCE = 0.95;
 static const double OPERATIONS_IN_A_BARRIER = 8000, PARTS_IN_A_REMAINDER = 50;
 
 static int64_t units_of_loop(const Phase *phase, int depth) {
-    return depth == phase->shared - 1 ? ceiling_division(phase->trips[depth] - phase->overlaps, phase->granule)
-                                      : phase->trips[depth];
+    return depth == phase->depth - 1 ? ceiling_division(phase->trips[depth] - phase->overlaps, phase->granule)
+                                     : phase->trips[depth];
 }
 
 int64_t phase_assign(const Phase *phase, int64_t first, int64_t end, Assignment *assignment) {
     int64_t taken = 0, below = phase->units;
-    for (int d = phase->in_turn; d < phase->shared; d++) {
+    for (int d = phase->in_turn; d < phase->depth; d++) {
         int64_t units = units_of_loop(phase, d), start = 0, count = units;
         below /= units;
         if (!taken) {
@@ -27,7 +27,7 @@ int64_t phase_assign(const Phase *phase, int64_t first, int64_t end, Assignment 
             count = first % below ? 0 : min64((end - first) / below, units - start);
             taken = count * below;
         }
-        int64_t granule = d == phase->shared - 1 ? phase->granule : 1, stop = start + max64(count, 1);
+        int64_t granule = d == phase->depth - 1 ? phase->granule : 1, stop = start + max64(count, 1);
         assignment->trips[d].first = start * granule;
         assignment->trips[d].count = (stop == units ? phase->trips[d] : stop * granule) - start * granule;
     }
@@ -58,19 +58,20 @@ static bool reaches_far(const Node *node) {
     return node->loop.body && reaches_far(node->loop.body);
 }
 
-static double work_from(const Program *program, const Node *node, bool as_dealt);
+static double operations_from(const Program *program, const Node *node, bool as_dealt);
 
 /* In operations: all of them, or with as_dealt, the busiest thread's times the number of threads. */
-static double work_of(const Program *program, const Node *node, bool as_dealt) {
-    double work = node->kind == NODE_KERNEL ? node->kernel->block.ops.count
-                                            : (double)node->loop.trips * work_from(program, node->loop.body, as_dealt);
+static double operations_in(const Program *program, const Node *node, bool as_dealt) {
+    double work = node->kind == NODE_KERNEL
+                      ? node->kernel->block.ops.count
+                      : (double)node->loop.trips * operations_from(program, node->loop.body, as_dealt);
     return as_dealt && node->phase ? work / balance_of(&program->phases.items[node->phase - 1], program->threads)
                                    : work;
 }
 
-static double work_from(const Program *program, const Node *node, bool as_dealt) {
+static double operations_from(const Program *program, const Node *node, bool as_dealt) {
     double work = 0;
-    for (; node; node = node->next) work += work_of(program, node, as_dealt);
+    for (; node; node = node->next) work += operations_in(program, node, as_dealt);
     return work;
 }
 
@@ -84,7 +85,7 @@ typedef struct {
 static Phase with_granule(Phase phase, int64_t granule) {
     phase.granule = granule;
     phase.units = 1;
-    for (int d = phase.in_turn; d < phase.shared; d++) phase.units *= units_of_loop(&phase, d);
+    for (int d = phase.in_turn; d < phase.depth; d++) phase.units *= units_of_loop(&phase, d);
     return phase;
 }
 
@@ -92,12 +93,12 @@ static Phase with_granule(Phase phase, int64_t granule) {
  * line where they meet, which costs less than an idle thread. */
 static Phase deal_nest(const Dealer *dealer, Node *nest, Phase phase) {
     int threads = dealer->program->threads;
-    phase.shared = phase.in_turn;
+    phase.depth = phase.in_turn;
     phase.is_staggered = reaches_far(nest);
     Phase best = with_granule(phase, 1);
-    if (work_of(dealer->program, nest, false) < dealer->least_work) return best;
+    if (operations_in(dealer->program, nest, false) < dealer->least_work) return best;
     for (const Node *node = nest; node->kind == NODE_LOOP && node->loop.body; node = node->loop.body) {
-        int depth = phase.shared++;
+        int depth = phase.depth++;
         phase.trips[depth] = node->loop.trips;
         phase.overlaps = node->loop.overlaps;
         int64_t granules[] = {granule_of(node->loop.body, depth, dealer->line_bytes, INT64_MAX),
@@ -106,9 +107,9 @@ static Phase deal_nest(const Dealer *dealer, Node *nest, Phase phase) {
             Phase dealt = with_granule(phase, granules[i]);
             if (GOOD_BALANCE * balance_of(&dealt, threads) > balance_of(&best, threads)) best = dealt;
         }
-        if (node->loop.body->next || phase.overlaps || granules[1] > 1 || phase.shared == MAX_SHARED_LOOPS) break;
+        if (node->loop.body->next || phase.overlaps || granules[1] > 1 || phase.depth == MAX_SHARED_LOOPS) break;
     }
-    for (int d = best.in_turn; d < best.shared; d++, nest = nest->loop.body) nest->loop.sharing = LOOP_DEALT;
+    for (int d = best.in_turn; d < best.depth; d++, nest = nest->loop.body) nest->loop.sharing = LOOP_DEALT;
     return best;
 }
 
@@ -129,7 +130,7 @@ static void deal_nodes(const Dealer *dealer, Node *node, Phase around) {
 
 void deal_loops(Context *context, const Machine *machine, Program *program) {
     double least_work = fmin(OPERATIONS_IN_A_BARRIER,
-                             work_from(program, program->first, false) / PARTS_IN_A_REMAINDER / program->threads);
+                             operations_from(program, program->first, false) / PARTS_IN_A_REMAINDER / program->threads);
     deal_nodes(&(Dealer){context, program, machine->line_bytes, least_work}, program->first, (Phase){0});
 }
 
@@ -144,5 +145,7 @@ double program_barriers(const Program *program) {
 }
 
 double program_balance(const Program *program) {
-    return program->first ? work_from(program, program->first, false) / work_from(program, program->first, true) : 1;
+    return program->first
+               ? operations_from(program, program->first, false) / operations_from(program, program->first, true)
+               : 1;
 }

@@ -1,6 +1,8 @@
 /* Prints a program and counts its operations. */
 #include "loops/program.h"
 
+#include <stdlib.h>
+
 enum { INDENT = 2 };
 
 static void print_stream(Text *text, const Stream *stream, int depth) {
@@ -9,7 +11,7 @@ static void print_stream(Text *text, const Stream *stream, int depth) {
     for (int d = 0; d < depth; d++) {
         Motion motion = stream->motion[d];
         if (motion.step) text_print(text, " + %lld*i%d", (long long)motion.step, d);
-        if (motion.back) text_print(text, " - %lld*last(i%d)", (long long)motion.back, d);
+        if (motion.back) text_print(text, " %c %lld*last(i%d)", motion.back > 0 ? '-' : '+', llabs(motion.back), d);
     }
     text_print(text, "]");
     if (stream->bypasses && !stream->prefetches.rows) text_print(text, " bypassing");

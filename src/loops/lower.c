@@ -4,7 +4,7 @@
 #include "loops/dealing.h"
 #include "loops/lowering.h"
 #include "loops/pass.h"
-#include "loops/streaming.h"
+#include "loops/prefetch.h"
 
 enum { MAX_PROGRAM_OPS = 1 << 21, LEAST_OPS_COUNTED = 64 };
 

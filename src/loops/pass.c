@@ -5,7 +5,6 @@
 #include "kernel/weave.h"
 #include "loops/access.h"
 #include "loops/scaling.h"
-#include "loops/streaming.h"
 
 /* Each table takes a pointer register, so the diagonals past the first share the second. */
 enum { FACTOR_TABLES = 2 };
@@ -158,6 +157,21 @@ static void close_end(End *end, Program *program) {
     Context *context = end->side.builder->context;
     table_commit(context, end->side.kernel, &end->side.locator.reader, program);
     for (int i = 0; i < FACTOR_TABLES; i++) table_commit(context, end->side.kernel, &end->factors[i], program);
+}
+
+/* A store past the caches is a whole, aligned vector. */
+static bool can_bypass(const Kernel *kernel, int depth) {
+    const Block *block = &kernel->block;
+    const Motion *motion = kernel->streams[STREAM_OUT].motion;
+    int64_t offsets = 0;
+    for (int l = 0; l < depth; l++) offsets |= motion[l].step | motion[l].back;
+    for (const Op *op = block->ops.items; op < block->ops.items + block->ops.count; op++) {
+        if (op->opcode != OP_STORE) continue;
+        if (op->access.lanes != all_lanes(block) || op->access.index_stream != NONE || op->operand[0] != NONE)
+            return false;
+        offsets |= op->access.offset;
+    }
+    return depth > 0 && !block->in_place && offsets % block_vector_bytes(block) == 0;
 }
 
 Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body, Port from,

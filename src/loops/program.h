@@ -70,8 +70,8 @@ enum { MAX_LOOPS_IN_TURN = 3, MAX_SHARED_LOOPS = 7 };
 
 /* What threads do between two barriers: a node with only loops in turn around it. Its outermost loops are dealt out. */
 typedef struct {
-    int in_turn, shared; /* how many loops are in turn, and how many are that or dealt */
-    int around_next;     /* how many of the former also enclose the next phase */
+    int in_turn, depth; /* how many loops are in turn, and how many are that or dealt */
+    int around_next;    /* how many of the former also enclose the next phase */
     int64_t trips[MAX_SHARED_LOOPS];
     int64_t granule;   /* of the innermost dealt loop: trips that stay together, so that they write whole cache lines */
     int64_t units;     /* all the granules */

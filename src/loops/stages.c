@@ -9,7 +9,6 @@ typedef struct {
     Moves waiting; /* those since its body, or since the last boundary */
     int scatters;  /* how many of them belong to the open stage, whatever follows */
     Shape shape;   /* of the data so far */
-
 } Cutter;
 
 /* The waiting moves become the open stage's scatter, or with no stage open, a copy's gather. */

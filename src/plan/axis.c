@@ -3,7 +3,7 @@
 #include "base/integers.h"
 #include "formula/definition.h"
 #include "formula/syntax.h"
-#include "rules/stream.h"
+#include "rules/stream/stream.h"
 
 #include <math.h>
 

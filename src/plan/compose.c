@@ -1,9 +1,8 @@
 /* Puts the axes in order, and makes one formula of them. */
 #include "plan/steps.h"
 
-#include "rules/setting.h"
-
 #include "base/integers.h"
+#include "rules/setting.h"
 
 #include <stdlib.h>
 

@@ -33,9 +33,6 @@ typedef struct {
 /* Rules and search. It leaves the program empty. */
 Compilation pipeline_rewrite(Terms *t, const Request *request);
 
-/* The par rules alone, for exactly so many threads. */
-Compilation pipeline_spread(Terms *t, const Request *request, const Term *finished, int threads);
-
 /* Loops and kernels, from a finished formula. */
 Program pipeline_lower(Terms *t, const Request *request, const Term *formula);
 

@@ -1,4 +1,5 @@
 #include "plan/timing.h"
+#include "plan/threads.h"
 
 #include "base/clock.h"
 #include "base/integers.h"
@@ -71,7 +72,7 @@ static void run_trial(Context *context, void *argument) {
     const Request *request = &trials->request;
     Terms terms = terms_extending(context, trials->terms);
     const Term *formula = trials->threads > 1
-                              ? pipeline_spread(&terms, request, trial->formula, trials->threads).formula
+                              ? spread_over_threads(&terms, request, trial->formula, trials->threads).formula
                               : trial->formula;
     Program program = pipeline_lower(&terms, request, formula);
     const Executable *executable = executable_for_context(context, request->target.machine.isa, &program);

@@ -125,7 +125,8 @@ Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
         setting.stream.bytes = 0;
     if (!setting.stream.bytes) {
         setting.in_place = false;
-        setting.stream = (FastMemory){.bypasses = setting.stream.bypasses && setting.in_panels && !setting.in_kernel};
+        setting.stream = (FastMemory){.is_beyond_caches =
+                                          setting.stream.is_beyond_caches && setting.in_panels && !setting.in_kernel};
     }
     if (setting.in_kernel) setting.in_crowding = setting.out_crowding = 0;
     if (setting.in_kernel) setting.in_panels = false;
@@ -133,8 +134,8 @@ Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
 }
 
 static uint64_t small_fields(const Setting *s) {
-    uint64_t flags = (uint64_t)(s->in_panels << 5 | s->is_real << 4 | s->in_place << 3 | s->stream.bypasses << 2 |
-                                s->in_kernel << 1 | s->output_is_spare);
+    uint64_t flags = (uint64_t)(s->in_panels << 5 | s->is_real << 4 | s->in_place << 3 |
+                                s->stream.is_beyond_caches << 2 | s->in_kernel << 1 | s->output_is_spare);
     return flags << 32 | (uint64_t)(s->in_crowding << 24 | s->out_crowding << 16 | s->vec << 8 | s->lanes);
 }
 

@@ -8,15 +8,16 @@
 /* A fast memory in front of a slow one. */
 typedef struct {
     int64_t bytes, packet_bytes;
-    bool bypasses; /* the data is so large that no cache would keep it until the next trip */
+    bool is_beyond_caches; /* the data is so large that none would keep it until the next trip */
 } FastMemory;
 
 typedef struct {
     const Target *target;
-    int64_t memory_limit; /* for the whole plan's tables and buffers, in bytes; 0 for none */
-    FastMemory stream;    /* what the term must still be cut into panels for; all zeros if nothing */
-    int vec;              /* the lanes that the term must still fill; 1 if none */
-    int lanes;            /* those that are filled already, by copies of it; 1 if none */
+    int64_t
+        memory_limit; /* in bytes, for the whole plan's tables and buffers, if the usual plan exceeds it; otherwise 0 */
+    FastMemory stream; /* what the term must still be cut into panels for; all zeros if nothing */
+    int vec;           /* the lanes that the term must still fill; 1 if none */
+    int lanes;         /* those that are filled already, by copies of it; 1 if none */
     bool in_kernel;
     bool in_panels;       /* it works on columns of an array that is far away */
     bool in_place;        /* a term still to be streamed: its input and its output are one array */

@@ -121,7 +121,6 @@ Solution search_solution(Search *s) {
 }
 
 void search_print_derivation(Text *text, const Search *search) {
-
     for (int i = 0; i < search->derivation.count; i++) {
         const Goal *goal = search->derivation.items[i];
         const Option *option = &goal->options[goal->chosen];

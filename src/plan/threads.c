@@ -1,0 +1,35 @@
+#include "plan/threads.h"
+
+#include "plan/memory_limit.h"
+
+#include <math.h>
+
+/* Cores are not free, so twice as many must gain this much. */
+static const double GAIN_WORTH_MORE_THREADS = 1.1;
+/* Under about three barriers, the answer is known without a search. */
+static const double LEAST_CYCLES = 4000;
+
+Compilation spread_over_threads(Terms *t, const Request *request, const Term *finished, int threads) {
+    Setting setting = pipeline_setting(request);
+    setting.places_threads = true;
+    setting.memory_limit = request->memory_limit;
+    Search *search = search_create(t, par(t, threads, finished), setting, 1);
+    Solution solution = search_solution(search);
+    return (Compilation){.thread_search = search, .formula = solution.term, .cost = solution.cost};
+}
+
+int threads_for(Terms *t, const Request *request, Solution serial) {
+    if (serial.term->threads || request->threads < 2) return 1;
+    if (request->exact_threads) return request->threads;
+    if (serial.cost.cycles < LEAST_CYCLES) return 1;
+    int best = 1, most = (int)min64(request->threads, machine_cores(&request->target.machine));
+    double least = INFINITY;
+    for (int threads = 1; threads < 2 * most; threads *= 2) {
+        Compilation spread = spread_over_threads(t, request, serial.term, (int)min64(threads, most));
+        if (spread.cost.cycles * GAIN_WORTH_MORE_THREADS > least) continue;
+        if (threads > 1 && !is_within_limit(t, request, spread.formula, spread.cost)) break;
+        best = (int)min64(threads, most);
+        least = spread.cost.cycles;
+    }
+    return best;
+}
