@@ -29,6 +29,23 @@ static void tables_stay_under_a_tenth_of_the_data(void **state) {
     }
 }
 
+static void steps_around_a_long_transform_add_no_long_tables(void **state) {
+    enum { N = 1 << 24 };
+    static const whorl_problem problems[] = {
+        {.n = {N}, .in_n = {N / 2}},
+        {.n = {N}, .out_n = {5000001}},
+        {.kind = WHORL_RDFT, .n = {N}, .in_n = {10000001}},
+        {.n = {14348907}, .shift_out = {true}},
+        {.kind = WHORL_DCT1, .n = {N + 1}, .norm = WHORL_ORTHO},
+        {.kind = WHORL_DCT2, .n = {N}, .shift_in = {true}, .out_n = {700001}},
+    };
+    for (int i = 0; i < LENGTH(problems); i++) {
+        whorl_plan *plan = plan_of(problems[i]);
+        assert_in_range(whorl_table_bytes(plan), 1, bytes_of(problems[i]) / 25);
+        whorl_plan_destroy(plan);
+    }
+}
+
 static whorl_plan *plan_within(whorl_problem problem, size_t limit) {
     problem.in_place = true;
     problem.memory_limit = limit;
@@ -53,6 +70,8 @@ static void in_place_a_tenth_more_is_enough(void **state) {
         {.kind = WHORL_DCT2, .n = {1297296}, .type = WHORL_F32},
         {.kind = WHORL_DCT3, .n = {1496880}, .type = WHORL_F32},
         {.kind = WHORL_DST4, .n = {1769040}, .type = WHORL_F32},
+        {.kind = WHORL_DCT2, .n = {1 << 22}, .norm = WHORL_ORTHO},
+        {.kind = WHORL_DCT3, .n = {1 << 22}, .norm = WHORL_ORTHO},
         {.n = {524288, 2}},
         {.n = {32768, 32}},
         {.kind = WHORL_RDFT, .n = {65536, 16}},
@@ -156,6 +175,7 @@ TERMS_TEST(a_large_batch_is_its_transforms_one_by_one) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_stay_under_a_tenth_of_the_data),
+        cmocka_unit_test(steps_around_a_long_transform_add_no_long_tables),
         cmocka_unit_test(in_place_a_tenth_more_is_enough),
         cmocka_unit_test(a_plan_under_a_limit_is_right),
         cmocka_unit_test(a_real_plan_under_a_limit_agrees_with_a_free_one),

@@ -154,3 +154,27 @@ def test_usage_errors():
                   ["explain", "DFT(4)", "--stage", "x"], ["machine", "--in-place"], ["explain", "DFT(0)"]]:
         whorl(*words, status=2)
     assert whorl("explain", "DFT(4) * I(3)", status=2).endswith("  DFT(4) * I(3)\n         ^\n")
+
+
+@pytest.mark.parametrize("n", [2**19, 590490])
+def test_steps_around_a_long_transform(n):
+    real, given = sample(n).real.copy(), sample(n)
+    shifted = np.fft.fftshift(np.fft.fft(np.fft.ifftshift(given)))
+    assert_close(run("DFT", given, "--shift", "both"), shifted)
+    for length in (n // 2, 300001):
+        assert_close(run("DFT", given[:length], "--n", str(n), "--keep", "400001"), np.fft.fft(given[:length], n)[:400001])
+        assert_close(run("DFT", real[:length], "--n", str(n)), np.fft.fft(real[:length], n))
+    assert_close(run("RDFT", real, "--n", str(2 * n), "--shift", "in"), np.fft.rfft(np.fft.ifftshift(np.pad(real, (0, n)))))
+    assert_close(run("IRDFT", given, "--n", str(2 * n), "--keep", "7"), np.fft.irfft(given, 2 * n, norm="forward")[:7])
+    doubled = np.concatenate([real, real + 1])
+    for kind in (1, 2, 3):
+        assert_close(run(f"DCT{kind}", doubled, "--norm", "ortho"), scipy.fft.dct(doubled, kind, norm="ortho"))
+    assert_close(run("DCT2", np.concatenate([given, given]), "--norm", "ortho"),
+                 scipy.fft.dct(np.concatenate([given, given]), norm="ortho"))
+
+
+def test_every_command_keeps_to_a_memory_limit():
+    for command in ("explain", "model", "bench", "verify"):
+        assert "memory limit is 1024" in whorl(command, "DFT(65536)", "--memory", "1K", status=2)
+    refusal = whorl("explain", "DCT2(65536,64)", "--in-place", "--memory", "10K", status=2)
+    whorl("explain", "DCT2(65536,64)", "--in-place", "--memory", refusal.split("needs ")[1].split()[0])

@@ -42,7 +42,6 @@ static void show_counts(Text *text, const Compilation *c, Isa isa) {
     Executable sizes = executable_outline(&c->program, &code);
     text_print(text, "bytes: %zu of %s code, %zu of tables, %zu of workspace\n", sizes.code_bytes, isa_name(isa),
                sizes.data_bytes, sizes.workspace_bytes);
-    check_memory_limit(text->context, &c->program, &sizes);
 }
 
 static const struct {

@@ -84,9 +84,11 @@ static IntegerList integers_in(Context *context, const char *option, const char 
 }
 
 static int count_in(Context *context, const char *option, const char *value) {
-    IntegerList list = integers_in(context, option, value, true);
-    if (list.count != 1) context_fail(context, WHORL_INVALID, "--%s must be one number, not '%s'", option, value);
-    return list.items[0] < INT32_MAX ? (int)list.items[0] : INT32_MAX;
+    char *end = NULL;
+    int64_t count = strtoll(value, &end, 10);
+    if (*end || count < 1)
+        context_fail(context, WHORL_INVALID, "--%s must be one positive integer, not '%s'", option, value);
+    return (int)min64(count, INT32_MAX);
 }
 
 static double number_in(Context *context, const char *option, const char *value, bool must_be_positive) {

@@ -12,7 +12,7 @@ static _Noreturn void fail_on_size(Context *context, const char *path, int64_t p
     Text reason = text_create(context);
     text_print(&reason,
                present < wanted ? "it is truncated: it has %lld of its %lld bytes of data"
-                                : "it has %lld bytes, but whole numbers of that type and shape make %lld",
+                                : "it has %lld bytes, but --raw and --shape account for %lld",
                (long long)present, (long long)wanted);
     fail_on_file(context, path, reason.bytes);
 }

@@ -7,6 +7,10 @@
 #include "formula/syntax.h"
 #include "plan/problem.h"
 
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
 /* One row for each transformed axis would be ragged, so the orders follow each other. Unordered plans agree on an
  * axis's order, so where no plan had all the axes, each gets one of its own. */
 static void write_order(Invocation *call, const whorl_plan *plan, const whorl_problem *problem) {
@@ -49,6 +53,8 @@ void command_run(Invocation *call) {
     const char *in_path = o->operands[0], *out_path = o->operands[1], *order_path = o->order_file;
     if (order_path && (is_same_file(order_path, in_path) || is_same_file(order_path, out_path)))
         fail_on_file(context, order_path, "--unordered needs a file of its own");
+    struct stat out;
+    if (stat(out_path, &out) == 0 && S_ISDIR(out.st_mode)) fail_on_file(context, out_path, strerror(EISDIR));
     Kinds kinds = kinds_named(context, call->formula);
     Job job = {.formula = kinds.count ? NULL : formula_parse(&call->terms, call->formula),
                .out_path = out_path,

@@ -94,8 +94,8 @@ typedef struct {
     Node *first;
     int64_t scratch_bytes, shared_bytes, table_bytes;
     LIST(const Table *) tables;
-    int threads;           /* 0 unless it is threaded */
-    int64_t memory_limit;  /* for its tables and workspace, once it is code; 0 for none */
+    int threads; /* 0 unless it is threaded */
+
     bool may_run_serially; /* where that turns out to be faster */
     LIST(Phase) phases;
 } Program;

@@ -8,5 +8,5 @@ Search *search_within_limit(Terms *t, const Request *request, const Term *formul
 
 bool is_within_limit(Terms *t, const Request *request, const Term *finished, Cost cost);
 
-/* Fails before lowering takes memory that the machine does not have. */
-void check_machine_holds(Context *context, Cost cost);
+/* pipeline_lower, which fails if the result exceeds the limit, or before it takes memory that the machine lacks. */
+Program lower_within_limit(Terms *t, const Request *request, const Term *finished, Cost cost);

@@ -76,9 +76,7 @@ Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
 
 Compilation pipeline_compile(Terms *t, const Request *request) {
     Compilation c = pipeline_rewrite(t, request);
-    check_machine_holds(t->context, c.cost);
-    c.program = pipeline_lower(t, request, c.formula);
-    c.program.memory_limit = request->memory_limit;
+    c.program = lower_within_limit(t, request, c.formula, c.cost);
     c.program.may_run_serially = !request->exact_threads && !request->formula->threads;
     return c;
 }

@@ -50,17 +50,10 @@ Executable executable_outline(const Program *program, const Code *code) {
     return e;
 }
 
-void check_memory_limit(Context *context, const Program *program, const Executable *outline) {
-    if (program->memory_limit && executable_bytes(outline) > (size_t)program->memory_limit)
-        context_fail(context, WHORL_NO_MEMORY,
-                     "the plan needs %zu bytes of tables and workspace, but the memory limit is %lld",
-                     executable_bytes(outline), (long long)program->memory_limit);
-}
-
 Executable executable_create(Context *context, Isa isa, const Program *program) {
     Code code = emit_program(context, isa, program);
     Executable executable = executable_outline(program, &code);
-    check_memory_limit(context, program, &executable);
+
     if (!code.entry) {
         executable.code = seal(context, &code.instructions);
         if (!executable.code) return executable_create(context, ISA_INTERPRETER, program);

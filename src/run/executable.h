@@ -23,8 +23,6 @@ static inline size_t executable_bytes(const Executable *e) { return e->data_byte
 /* Only the sizes that it would have. */
 Executable executable_outline(const Program *program, const Code *code);
 
-void check_memory_limit(Context *context, const Program *program, const Executable *outline);
-
 /* Falls back on the interpreter where the system refuses executable memory. On failure nothing is held. */
 Executable executable_create(Context *context, Isa isa, const Program *program);
 void executable_destroy(Executable *executable);

@@ -25,6 +25,9 @@ static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7
 static const double PIPES_BUSY = 0.87, PLANAR = 1.8;
 /* While a map is composed and folded into a view. */
 static const double MAP_ENTRY_BYTES = 24;
+/* For each entry of a spectrum: the arrays and the plan that compute it, and the maps that pad its convolution. */
+static const double SPECTRUM_ENTRY_BYTES = 200;
+enum { SHORT_SPECTRUM = 4096 }; /* takes no more than the compiler itself */
 
 /* Registers that a kernel needs beside its data. */
 static const double TEMPORARY_REGISTERS = 6;
@@ -76,6 +79,13 @@ static double listed_twiddle_operations(const Term *term) {
     return count;
 }
 
+static bool has_spectrum(const Term *diagonal) {
+    if (diagonal->kind == TERM_TABLE) return !term_is(diagonal->child[0], IS_MOVE);
+    for (int64_t i = 0; has_children(diagonal) && i < diagonal->count; i++)
+        if (has_spectrum(diagonal->child[i])) return true;
+    return false;
+}
+
 /* Of I(copies) ⊗ term. */
 static Cost diagonal_cost(const Term *term, int64_t copies, const Setting *setting) {
     bool is_unrolled = setting->in_kernel && setting->vec == 1;
@@ -90,6 +100,7 @@ static Cost diagonal_cost(const Term *term, int64_t copies, const Setting *setti
                                   planar_factor(setting));
     cost.table_bytes = (double)term->rows * element_bytes(setting->target) * (setting->vec > 1 && !is_compact ? 2 : 1);
     if (!setting->in_kernel) cost.instructions = 0;
+    if (has_spectrum(term)) cost.planning_bytes = SPECTRUM_ENTRY_BYTES * (double)max64(term->rows - SHORT_SPECTRUM, 0);
     return cost;
 }
 
@@ -127,7 +138,9 @@ static Cost move_cost(const Term *term, int64_t copies, const Setting *setting) 
     } else if (term_is(term, IS_SELECTION)) {
         cost = selection_cost(term, setting);
         cost.cycles *= (double)copies;
-        bool is_slice = term->kind == TERM_WINDOW; /* or padding, which at the end needs no map either */
+        /* Padding at the end needs no map either, and a fold or a whole cycle is a matter of digits. */
+        bool is_slice = term->kind == TERM_WINDOW || folds(term, false) || folds(term, true) ||
+                        (term->kind == TERM_CYCLE && term->rows % term->columns == 0);
         if (!term_is(term, IS_DIGITWISE) && !is_slice) cost.planning_bytes = MAP_ENTRY_BYTES * (double)term->widest;
     } else if (!regroups_parts(term)) {
         cost = diagonal_cost(term, copies, setting);
@@ -213,8 +226,11 @@ Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
     return term->kind == TERM_PRODUCT && !setting->in_kernel ? with_traffic(term, setting, cost) : cost;
 }
 
-double cost_within_limit(Cost cost, const Setting *setting) {
+double cost_to_compare(Cost cost, const Setting *setting) {
     static const double CYCLES_PER_EXCESS_BYTE = 1e6;
+    /* Planning takes about ten cycles a byte, and a long transform seldom runs more than a few hundred times. */
+    static const double CYCLES_PER_PLANNING_BYTE = 0.03;
     double excess = cost.table_bytes + cost.buffer_bytes - (double)setting->memory_limit;
-    return cost.cycles + (setting->memory_limit && excess > 0 ? CYCLES_PER_EXCESS_BYTE * excess : 0);
+    return cost.cycles + (setting->memory_limit && excess > 0 ? CYCLES_PER_EXCESS_BYTE * excess : 0) +
+           (setting->stream.bytes ? CYCLES_PER_PLANNING_BYTE * cost.planning_bytes : 0);
 }

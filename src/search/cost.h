@@ -13,8 +13,8 @@ typedef struct {
 /* Of a term with no transform left in it. parts has its children's costs, unless it is a move. */
 Cost cost_of(const Term *term, const Setting *setting, const Cost *parts);
 
-/* Its cycles, and far more where it takes more memory than the setting allows. */
-double cost_within_limit(Cost cost, const Setting *setting);
+/* Its cycles, with a share of a long wait for planning, and far more where it exceeds the memory limit. */
+double cost_to_compare(Cost cost, const Setting *setting);
 
 /* Whether par(term) is one phase, as the model takes it to be. */
 static inline bool is_dealt_whole(const Term *term) {

@@ -40,7 +40,7 @@ static Solution solve_option(Search *s, const Goal *goal, const Option *option) 
 
 static void consider(Search *s, Goal *goal, Option option) {
     Solution solution = solve_option(s, goal, &option);
-    option.cycles = cost_within_limit(solution.cost, &goal->setting);
+    option.cycles = cost_to_compare(solution.cost, &goal->setting);
     int at = goal->option_count;
     for (; at > 0 && goal->options[at - 1].cycles > option.cycles; at--) goal->options[at] = goal->options[at - 1];
     goal->options[at] = option;

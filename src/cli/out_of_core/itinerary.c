@@ -292,7 +292,9 @@ Itinerary itinerary_of(Invocation *call, const Job *job) {
     if (!job->input.is_seekable) refuse(&p, "the input is not a regular file, so it must be read at once", INT64_MAX);
     if (!is_replaceable(job->out_path))
         refuse(&p, "the output is not a regular file, so it must be written at once", INT64_MAX);
-    if (call->options.memory_bytes < LEAST_MEMORY_BYTES) refuse(&p, "under 256K there is no room for panels", 1);
+    if (call->options.memory_bytes < LEAST_MEMORY_BYTES)
+        context_fail(call->context, WHORL_TOO_LARGE,
+                     "the job does not fit, and trips over files need at least --memory 256K");
     if (job->in.rank > WHORL_MAX_RANK) refuse(&p, "an array of more than 32 axes must be read at once", INT64_MAX);
 
     int64_t size = item_bytes(job->in.type, false), panel = buffer_share(call->options.memory_bytes) / size;

@@ -8,6 +8,9 @@
 /* A variant has the transposing radix, a flag, and the first trip's width. */
 enum { RADIX_MASK = 127, ON_THE_FLY = 128, WIDTH_SHIFT = 8 };
 
+/* A shorter side of a tile makes poor packets. */
+enum { LEAST_GOOD_SIDE = 16 };
+
 /* Packets of r each start a vector. Those that do so by themselves lie in runs of `run` packets, with a gap between. */
 static const Term *packet_buffer(Terms *t, int64_t n, int64_t r, int64_t run, int64_t gap, const Setting *setting) {
     if (r % setting->vec) return ATOM(t, TERM_BUFFER, n, r, round_up(r, setting->vec));
@@ -112,11 +115,7 @@ static void add_sides(Sides *sides, int64_t n, int64_t high, int64_t low, int mo
 
 /* Some that fill the fast memory, and some that are one kernel. */
 static Sides sides_of(int64_t n, int64_t largest, const Setting *setting) {
-    enum {
-        LEAST_GOOD_SIDE = 16,
-        LARGE_SIDES = 3,
-        SMALL_SIDES = 2
-    }; /* each costs a search; timing gets twice as many */
+    enum { LARGE_SIDES = 3, SMALL_SIDES = 2 }; /* each costs a search; timing gets twice as many */
     int more = setting->exhaustive || setting->memory_limit ? 2 : 1;
     int64_t one_kernel = min64(largest, MAX_RADIX / 2);
     Sides sides = {0};
@@ -126,7 +125,7 @@ static Sides sides_of(int64_t n, int64_t largest, const Setting *setting) {
     return sides;
 }
 
-/* In place, a tile is square. */
+/* A tile that stays in place is square. Where there is no good one, the trips can go through a buffer. */
 static void tiles(const Term *dft, const Setting *setting, Choices *choices) {
     enum { LEAST_TILES = 20 }; /* nothing fetches the first one ahead */
     int64_t n = dft->rows, area = min64(panel_room(setting) / element_bytes(setting->target),
@@ -139,6 +138,10 @@ static void tiles(const Term *dft, const Setting *setting, Choices *choices) {
         Sides widths = setting->in_place ? (Sides){{p}, 1} : sides_of(n / p, largest, setting);
         for (int j = 0; j < widths.count; j++) offer_tile(dft, p, widths.length[j], setting, choices);
     }
+    if (!setting->in_place || (heights.count && heights.length[0] >= 2 * LEAST_GOOD_SIDE)) return;
+    Setting apart = *setting;
+    apart.in_place = false;
+    tiles(dft, &apart, choices);
 }
 
 /* T(rows·columns, columns), whole or as the product of two smaller tables. */
@@ -149,7 +152,6 @@ static const Term *twiddle_table(Terms *t, int64_t rows, int64_t columns, int64_
 
 /* With a small square factor the middle columns are long, and a vector of them may not fit a memory limit. */
 static const Term *middle_panels(Terms *t, const Term *dft, int64_t count, const Setting *setting) {
-
     Setting narrow = *setting;
     while (narrow.vec > 1 && setting->memory_limit &&
            PANELS_IN_THE_LIMIT * narrow.vec * data_bytes(dft, setting->target) > setting->memory_limit)
@@ -169,15 +171,20 @@ static const Term *in_three_trips(Terms *t, const Term *dft, const Setting *sett
             ? PRODUCT(t, stride_permutation(t, m * p, m), twiddle_table(t, p, m, order / q, choice.variant),
                       stride_permutation(t, m * p, p))
             : compact(t, ATOM(t, TERM_TWIDDLE, m * p, p, order / q));
-    const Term *corners =
-        PRODUCT(t, exchanged(t, m, q, p), kron(t, identity(t, m), compact(t, ATOM(t, TERM_TWIDDLE, q * p, p, order))),
-                exchanged(t, q, m, p));
+    const Term *corners = kron(t, identity(t, m), compact(t, ATOM(t, TERM_TWIDDLE, q * p, p, order)));
+    /* In the second trip a block needs only a row of them. But a convolution's map would spread that over the block. */
+    const Term *early = needs_padding(m) ? corners : none;
+    const Term *late = needs_padding(m) ? none : PRODUCT(t, exchanged(t, m, q, p), corners, exchanged(t, q, m, p));
+    bool has_buffer = setting->in_place && p != q;
+    const Term *sent_last = has_buffer ? sent(t, n, setting) : none,
+               *sent_first = has_buffer ? sent_last : delivered(t, n, setting);
     const Term *last_twiddles = kron(t, twiddle_table(t, q, m, order / p, choice.variant), identity(t, p));
     return PRODUCT(
-        t, in_column_panels(t, last, m * p, panel_width(last, setting), setting), fetched(t, n),
-        choice.variant & ON_THE_FLY ? last_twiddles : none, between, choice.variant & ON_THE_FLY ? none : last_twiddles,
-        kron(t, identity(t, q), middle_panels(t, middle, p, setting)), corners, fetched(t, n), between,
-        kron(t, identity(t, q), first_twiddles), delivered(t, n, setting), exchanged(t, m, q, p),
+        t, sent_last, in_column_panels(t, last, m * p, panel_width(last, setting), setting), fetched(t, n),
+        choice.variant & ON_THE_FLY ? last_twiddles : none, has_buffer ? boundary(t, TERM_BUFFER, n) : between,
+        choice.variant & ON_THE_FLY ? none : last_twiddles,
+        kron(t, identity(t, q), middle_panels(t, middle, p, setting)), late, fetched(t, n), between,
+        kron(t, identity(t, q), first_twiddles), sent_first, exchanged(t, m, q, p), early,
         kron(t, identity(t, m), transposing_panel(t, dft, p / r, r, q, setting)), exchanged(t, p, m, q), fetched(t, n));
 }
 
