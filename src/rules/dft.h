@@ -47,5 +47,12 @@ static inline bool needs_padding(int64_t n) {
     return largest_prime_factor(n) > LARGEST_CHEAP_PRIME;
 }
 
+enum { ARRAYS_IN_A_PADDED_STRIP = 4 };
+
+/* Whether a strip of columns of this length, padded for a convolution, fits the fast memory with its buffer. */
+static inline bool is_short_prime(int64_t prime, const Setting *setting) {
+    return ARRAYS_IN_A_PADDED_STRIP * prime * setting->target->machine.vector_bytes <= setting->stream.bytes;
+}
+
 /* A convolution's diagonal, made compact where it would crowd the cache. */
 const Term *stored(Terms *t, const Term *diagonal, const Setting *setting);

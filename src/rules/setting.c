@@ -37,6 +37,11 @@ static bool is_prefetched(const Term *product, int64_t child) {
     return false;
 }
 
+/* Strips, or one kernel that follows its rows from end to end. */
+static bool has_no_panels(const Term *pass) {
+    return pass->kind == TERM_KRONECKER && pass->child[1]->kind == TERM_LANES && !has_panels(pass->child[1]);
+}
+
 static bool runs_in_place(const Term *before, const Term *after, const Setting *setting) {
     bool reads_input = !before || before->kind == TERM_OVERWRITE,
          writes_output = !after || after->kind == TERM_IN_PLACE;
@@ -56,7 +61,7 @@ static void enter_product(const Term *product, int64_t child, Setting *setting) 
     bool is_far = setting->stream.bytes != 0;
     if (is_prefetched(product, child)) {
         setting->stream.bytes = 0;
-        setting->in_panels = product->child[child]->lanes > 0;
+        setting->in_panels = product->child[child]->lanes > 0 && !has_no_panels(product->child[child]);
     }
     if (before) setting->in_crowding = before->kind == TERM_IN_PLACE ? setting->out_crowding : 0;
     bool writes_output = after && child > 0 && product->child[child - 1]->kind == TERM_IN_PLACE;
@@ -97,15 +102,43 @@ FastMemory fast_memory_for(const Machine *machine, int64_t bytes, int64_t packet
 }
 
 /* A DFT needs more room than its data if that crowds the cache's sets, or if it may become a padded convolution. */
+static bool dft_exceeds(const Term *dft, const Setting *setting) {
+
+    int64_t bytes = data_bytes(dft, setting->target), prime = largest_prime_factor(dft->rows);
+    if (!is_short_prime(prime, setting) && needs_padding(prime - 1))
+        return ARRAYS_IN_A_PADDED_STRIP * bytes > setting->stream.bytes;
+    return bytes * (crowding_of(&setting->target->machine, bytes) == MOST_CROWDING ? 2 : 1) > setting->stream.bytes;
+}
+
 bool exceeds_fast_memory(const Term *term, const Setting *setting) {
-    enum { LARGEST_PRIME_IN_A_PANEL = 4096, ARRAYS_IN_A_CONVOLUTION = 4 };
+    /* Up to so many times a cache, passes of short transforms find most of their data in it, and panels only cost. */
+    enum { CACHES_WITHOUT_PANELS = 4 };
     if (!setting->stream.bytes) return false;
+    if (is_dft(term)) return dft_exceeds(term, setting);
     int64_t bytes = data_bytes(term, setting->target);
-    if (bytes > setting->stream.bytes || !is_dft(term)) return bytes > setting->stream.bytes;
-    if (largest_prime_factor(term->rows) > LARGEST_PRIME_IN_A_PANEL &&
-        needs_padding(largest_prime_factor(term->rows) - 1))
-        return ARRAYS_IN_A_CONVOLUTION * bytes > setting->stream.bytes;
-    return crowding_of(&setting->target->machine, bytes) == MOST_CROWDING && 2 * bytes > setting->stream.bytes;
+    if (bytes <= setting->stream.bytes) return false;
+    bool is_strict = setting->memory_limit || setting->target->machine.local_store_bytes;
+    if (is_strict || !has_children(term) || term->lanes || term_is(term, IS_BROKEN_DOWN) ||
+        bytes > CACHES_WITHOUT_PANELS * setting->stream.bytes)
+        return true;
+    for (int64_t i = 0; i < term->count; i++)
+        if (!term_is(term->child[i], IS_BROKEN_DOWN) && exceeds_fast_memory(term->child[i], setting)) return true;
+    return false;
+}
+
+Setting setting_for(const Term *term, Setting setting) {
+    if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
+    if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;
+    if (setting.vec > 1) setting.is_real = false;
+    if (setting.in_kernel || setting.vec == 1 || !exceeds_fast_memory(term, &setting)) setting.stream.bytes = 0;
+    if (!setting.stream.bytes) {
+        setting.in_place = false;
+        setting.stream = (FastMemory){.is_beyond_caches =
+                                          setting.stream.is_beyond_caches && setting.in_panels && !setting.in_kernel};
+    }
+    if (setting.in_kernel) setting.in_crowding = setting.out_crowding = 0;
+    if (setting.in_kernel) setting.in_panels = false;
+    return setting;
 }
 
 Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
@@ -117,20 +150,7 @@ Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
                                          bytes_in(parent, setting.target) + bytes_out(parent, setting.target));
     if (parent->kind == TERM_PRODUCT) enter_product(parent, child, &setting);
     if (parent->kind == TERM_KRONECKER) enter_kronecker(parent, child == 0, &setting);
-    /* What cannot matter is cleared, so that more subproblems are the same. */
-    if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
-    if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;
-    if (setting.vec > 1) setting.is_real = false;
-    if (setting.in_kernel || setting.vec == 1 || !exceeds_fast_memory(parent->child[child], &setting))
-        setting.stream.bytes = 0;
-    if (!setting.stream.bytes) {
-        setting.in_place = false;
-        setting.stream = (FastMemory){.is_beyond_caches =
-                                          setting.stream.is_beyond_caches && setting.in_panels && !setting.in_kernel};
-    }
-    if (setting.in_kernel) setting.in_crowding = setting.out_crowding = 0;
-    if (setting.in_kernel) setting.in_panels = false;
-    return setting;
+    return setting_for(parent->child[child], setting);
 }
 
 static uint64_t small_fields(const Setting *s) {

@@ -45,6 +45,9 @@ static inline int reals_in_an_element(const Term *term) { return term_is(term, T
 /* For A ⊗ I: the lines of a strip that fall into one set, if its rows fall into only a few; otherwise 0. */
 int strip_crowding(const Term *columns, const Setting *setting);
 
+/* Clears what cannot matter to the term, so that more subproblems are the same. */
+Setting setting_for(const Term *term, Setting setting);
+
 Setting setting_inside(const Term *parent, int64_t child, Setting outside);
 
 /* For two settings of one search. */

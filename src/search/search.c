@@ -110,6 +110,7 @@ static Solution solve(Search *s, const Term *term, const Setting *setting) {
 Search *search_create(Terms *t, const Term *formula, Setting setting, int options_kept) {
     Search *s = COPY(t->context, Search,
                      (&(Search){.terms = t, .options_kept = options_kept, .uses_rules = !is_finished(formula)}), 1);
+    setting = setting_for(formula, setting);
     s->root = goal_of(s, formula, &setting);
     return s;
 }

@@ -49,7 +49,8 @@ static double packet_cycles(const Term *product, int64_t tag, const Setting *set
     for (int64_t i = max64(tag - 1, 0); i <= min64(tag + 1, product->count - 1); i++)
         packet = max64(packet, packet_of(product->child[i]));
     const Term *next = product->child[max64(tag - 1, 0)];
-    if (next->kind == TERM_KRONECKER && has_panels(next->child[1])) packet = next->child[1]->param[2];
+    if (next->kind == TERM_KRONECKER && next->child[1]->kind == TERM_LANES && next->child[0]->kind != TERM_KERNEL)
+        packet = next->child[1]->param[2];
     return packet ? FAR[setting->stream.is_beyond_caches].packet * setting->target->machine.line_bytes /
                         (double)(packet * element_bytes(setting->target))
                   : 0;

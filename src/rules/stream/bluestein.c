@@ -4,7 +4,7 @@
 /* The variant is the number of rows. */
 static void lengths_and_rows(const Term *dft, const Setting *setting, Choices *choices) {
     enum { ROWS_IN_FAST_MEMORY = 4, SPLITS_OFFERED = 3 }; /* the row, two buffers and the spectrum */
-    if (!needs_padding(dft->rows)) return;
+    if (!needs_padding(dft->rows) || is_short_prime(largest_prime_factor(dft->rows), setting)) return;
     Choices lengths = {.context = choices->context};
     offer_smooth_lengths(2 * dft->rows - 1, setting, &lengths);
     for (int i = 0; i < lengths.list.count; i++) {

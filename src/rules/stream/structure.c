@@ -85,18 +85,27 @@ static const Term *row_by_row(Terms *t, const Term *term, const Setting *setting
 
 const Rule stream_rows = {"stream-rows", SUBJECT_ANY, rows_together, row_by_row};
 
+/* 0 stands for one kernel, which needs no panels. */
 static void panel_widths(const Term *term, const Setting *setting, Choices *choices) {
     const Term *column = repeated_body(term, false);
     if (!column || term->child[1]->rows < copies_in_a_vector(column, setting)) return;
     /* The passes of a long column have twiddles of its length. */
     if (must_stream(column, setting) && term->child[1]->rows < DATA_PER_TABLE && !setting->memory_limit) return;
     offer(choices, panel_width(column, setting), 0);
+    /* A convolution has so much to do that the width of its packets hardly counts. */
+    if (is_transform(column) && needs_padding(column->param[0])) offer(choices, copies_in_a_vector(column, setting), 0);
+    /* From memory, so many rows at once are slower than packets. */
+    if (column->widest <= MAX_RADIX && term_is(column, IS_PASS_FREE) && !is_obligation(column) &&
+        !setting->stream.is_beyond_caches)
+        offer(choices, 0, 0);
 }
 
 static const Term *panel_by_panel(Terms *t, const Term *term, const Setting *setting, Choice width) {
-    return PRODUCT(t, delivered(t, term->rows, setting),
-                   in_column_panels(t, term->child[0], term->child[1]->rows, width.value, setting),
-                   fetched(t, term->columns));
+    const Term *column = term->child[0];
+    int64_t count = term->child[1]->rows;
+    const Term *pass = width.value ? in_column_panels(t, column, count, width.value, setting)
+                                   : kron(t, kernel(t, column), lanes(t, count, copies_in_a_vector(column, setting)));
+    return PRODUCT(t, delivered(t, term->rows, setting), pass, fetched(t, term->columns));
 }
 
 const Rule stream_columns = {"stream-columns", SUBJECT_ANY, panel_widths, panel_by_panel};
