@@ -158,7 +158,8 @@ TERMS_TEST(barriers_are_few) {
     static const struct {
         const char *formula;
         int barriers;
-    } cases[] = {{"I(64) x DFT(4096)", 1}, {"DFT(16384)", 2}, {"DFT(128,128,128)", 2}, {"DFT(4194304)", 3}};
+    } cases[] = {{"I(64) x DFT(4096)", 1}, {"DFT(16384)", 2},     {"DFT(128,128,128)", 2}, {"DFT(4194304)", 3},
+                 {"DFT(16777216)", 3},     {"RDFT(16777216)", 5}, {"DFT(4096,4096)", 2}};
     for (int i = 0; i < LENGTH(cases); i++) {
         Program program = threaded_program(t, cases[i].formula, ISA_AVX512, 2);
         assert_in_range((int)program_barriers(&program), 1, cases[i].barriers);
@@ -185,9 +186,9 @@ TERMS_TEST(threads_can_share_each_panel) {
 static int serial_runs(Pace *pace, int runs, double serial_seconds, double parallel_seconds) {
     int serial = 0;
     for (int i = 0; i < runs; i++) {
-        bool is_serial = pace->is_serial;
-        serial += is_serial;
-        pace_record(pace, is_serial ? serial_seconds : parallel_seconds);
+        Lap lap = pace_start(pace);
+        serial += lap.is_serial;
+        if (lap.is_timed) pace_record(pace, lap.is_serial ? serial_seconds : parallel_seconds);
     }
     return serial;
 }

@@ -117,7 +117,7 @@ TERMS_TEST(every_choice_for_a_stream_or_par_tag_is_the_same_matrix) {
 
     static const char *const spread[] = {"par(2, DFT(4) * T(4,2) * DFT(4))", "par(3, dsum(DFT(3), J(2)))",
                                          "par(2, I(3) x DFT(4))", "par(2, DFT(4) x I(3))",
-                                         "par(2, DFT(4) x lanes(16,2,8))"};
+                                         "par(3, DFT(4) x lanes(16,2,8))"};
     tally = tally_of(par_rules);
     for (int i = 0; i < LENGTH(spread); i++)
         check_choices(t, parsed(t, spread[i]), &(Setting){.target = &target}, &tally);

@@ -6,8 +6,8 @@
 
 /* Cores are not free, so twice as many must gain this much. */
 static const double GAIN_WORTH_MORE_THREADS = 1.1;
-/* Under about three barriers, the answer is known without a search. */
-static const double LEAST_CYCLES = 4000;
+/* Below this, a threaded plan that has to run serially is more than a twentieth slower than a plain one. */
+static const double LEAST_CYCLES = 8000;
 
 Compilation spread_over_threads(Terms *t, const Request *request, const Term *finished, int threads) {
     Setting setting = pipeline_setting(request);

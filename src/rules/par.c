@@ -1,6 +1,9 @@
 /* The par tag on a finished formula. It is discharged by I(m) ⊗ A and A ⊗ I(m), whose copies are dealt out. */
 #include "rules/rule.h"
 
+/* With this many trips for each thread, one more or less hardly counts. */
+enum { FEW_EACH = 8 };
+
 static bool is_tagged(const Term *term, const Setting *setting) {
     return term->kind == TERM_PAR && !setting->in_kernel;
 }
@@ -20,9 +23,15 @@ static const Term *each_part(Terms *t, const Term *term, const Setting *setting,
 
 const Rule par_parts = {"par-parts", SUBJECT_ANY, if_several_parts, each_part};
 
+/* Where the copies are few, or so large that the last cache cannot hold one for each thread. */
 static void if_copies_have_loops(const Term *term, const Setting *setting, Choices *choices) {
-    const Term *body = is_tagged(term, setting) ? as_repeated(term->child[0]).body : NULL;
-    if (body && body->kind != TERM_KERNEL && !term_is(body, IS_MOVE)) offer(choices, 0, 0);
+    Repeated repeated = is_tagged(term, setting) ? as_repeated(term->child[0]) : (Repeated){0};
+    if (!repeated.body || repeated.body->kind == TERM_KERNEL || term_is(repeated.body, IS_MOVE)) return;
+    const Machine *machine = &setting->target->machine;
+    int64_t threads = term->param[0],
+            trips = repeated.copies->rows / (repeated.copies->lanes ? repeated.copies->param[2] : 1);
+    int64_t share = max64(machine->cache[2].bytes / threads, 2 * machine->cache[1].bytes);
+    if (trips < FEW_EACH * threads || data_bytes(repeated.body, setting->target) > share) offer(choices, 0, 0);
 }
 
 /* par(I(m) ⊗ A) = I(m) ⊗ par(A): one copy or panel at a time, each spread over all threads */
@@ -34,14 +43,17 @@ static const Term *within_each_copy(Terms *t, const Term *term, const Setting *s
 
 const Rule par_inside = {"par-inside", SUBJECT_ANY, if_copies_have_loops, within_each_copy};
 
-/* A rest would be another kernel, whose constants could round differently. */
+/* Only until they go round, since narrow packets are slow. A rest would be another kernel, whose constants could round
+ * differently. */
 static void if_panels_halve(const Term *term, const Setting *setting, Choices *choices) {
-    enum { FEW_PANELS_EACH = 8 };
+
     Repeated columns = is_tagged(term, setting) ? as_repeated(term->child[0]) : (Repeated){0};
     if (!columns.body || columns.in_front || !has_panels(columns.copies)) return;
-    int64_t count = columns.copies->rows, few = FEW_PANELS_EACH * term->param[0];
+    int64_t count = columns.copies->rows, few = FEW_EACH * term->param[0];
     for (int64_t width = columns.copies->param[2];
-         count % width == 0 && width % (2 * (int64_t)columns.copies->lanes) == 0 && count / width < few; width /= 2)
+         count % width == 0 && width % (2 * (int64_t)columns.copies->lanes) == 0 && count / width < few &&
+         count / width % term->param[0] != 0;
+         width /= 2)
         offer(choices, width / 2, 0);
 }
 

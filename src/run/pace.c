@@ -1,7 +1,6 @@
 #include "run/pace.h"
 
-#include "base/clock.h"
-
+#include <limits.h>
 #include <math.h>
 
 /* A stint's first part goes into waking the workers and moving the data, and is not counted. */
@@ -17,49 +16,42 @@ static const double CRUISE_PER_TRIAL = 10, CRUISE_PER_LOSS = 100, LONGEST_CRUISE
 /* Beside a run this long, no hand-over counts. */
 static const double ALWAYS_PARALLEL_SECONDS = 1e-3;
 
+#define READ(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define WRITE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
 Lap pace_start(Pace *pace) {
-    if (!pace) return (Lap){false, 0};
-    bool is_timed = !atomic_exchange_explicit(&pace->is_busy, true, memory_order_acquire);
-    bool is_serial = atomic_load_explicit(&pace->is_serial, memory_order_relaxed);
-    return (Lap){is_serial, is_timed ? seconds_now() : 0};
+    if (!pace) return (Lap){false, false};
+    int untimed = READ(pace->untimed_runs);
+    if (untimed > 0) WRITE(pace->untimed_runs, untimed - 1);
+    bool is_timed = untimed <= 0 && !atomic_exchange_explicit(&pace->is_busy, true, memory_order_acquire);
+    return (Lap){READ(pace->is_serial), is_timed};
 }
 
+/* A trial that wins becomes the usual way, and the old one is tried at once, to confirm it. */
 static void end_stint(Pace *pace) {
-    bool is_serial = atomic_load_explicit(&pace->is_serial, memory_order_relaxed);
     double run = pace->settled_seconds / pace->settled_runs;
+    bool is_serial = READ(pace->is_serial), has_lost = pace->is_trying && run >= pace->usual_run;
     pace->runs_seen += pace->runs_seen < RUNS_BEFORE_ANY_TRIAL ? pace->runs : 0;
-    if (pace->stint == STINT_MEASURING && pace->runs_seen >= RUNS_BEFORE_ANY_TRIAL &&
-        (is_serial || run < ALWAYS_PARALLEL_SECONDS)) {
-        pace->usual_run = run;
-        pace->stint = STINT_TRYING;
-        is_serial = !is_serial;
-    } else if (pace->stint == STINT_TRYING && run >= pace->usual_run) {
+    if (has_lost) {
         double loss = fmax(pace->seconds - pace->runs * pace->usual_run, 0);
-        pace->cruise = fmin(CRUISE_PER_TRIAL * pace->seconds + CRUISE_PER_LOSS * loss, LONGEST_CRUISE_SECONDS);
-        pace->stint = STINT_CRUISING;
-        is_serial = !is_serial;
-    } else {
-        pace->stint = STINT_MEASURING; /* so a trial that won is confirmed at once */
+        double cruise = fmin(CRUISE_PER_TRIAL * pace->seconds + CRUISE_PER_LOSS * loss, LONGEST_CRUISE_SECONDS);
+        WRITE(pace->untimed_runs, (int)fmin(cruise / pace->usual_run, INT_MAX));
     }
-    atomic_store_explicit(&pace->is_serial, is_serial, memory_order_relaxed);
+    pace->is_trying =
+        !pace->is_trying && pace->runs_seen >= RUNS_BEFORE_ANY_TRIAL && (is_serial || run < ALWAYS_PARALLEL_SECONDS);
+    if (has_lost || pace->is_trying) WRITE(pace->is_serial, !is_serial);
+    if (pace->is_trying) pace->usual_run = run;
     pace->runs = pace->settled_runs = 0;
     pace->seconds = pace->settled_seconds = 0;
 }
 
-void pace_record(Pace *pace, double run) {
+void pace_record(Pace *pace, double seconds) {
     if (pace->seconds >= SETTLING_SECONDS) {
-        pace->settled_seconds += run;
+        pace->settled_seconds += seconds;
         pace->settled_runs++;
     }
-    pace->seconds += run;
+    pace->seconds += seconds;
     pace->runs++;
-    if (pace->settled_runs >= SETTLED_RUNS &&
-        pace->seconds >= (pace->stint == STINT_CRUISING ? pace->cruise : STINT_SECONDS))
-        end_stint(pace);
-}
-
-void pace_finish(Pace *pace, Lap lap) {
-    if (lap.start == 0) return;
-    pace_record(pace, seconds_now() - lap.start);
+    if (pace->settled_runs >= SETTLED_RUNS && pace->seconds >= STINT_SECONDS) end_stint(pace);
     atomic_store_explicit(&pace->is_busy, false, memory_order_release);
 }

@@ -8,20 +8,19 @@
 /* All zeros is a new one. */
 typedef struct {
     atomic_bool is_serial, is_busy;
+    atomic_int untimed_runs; /* still to come. Callers that race may miscount them, which does no harm */
     /* The rest belongs to the caller that set is_busy. */
-    enum { STINT_MEASURING, STINT_TRYING, STINT_CRUISING } stint;
+    bool is_trying;
     int runs, settled_runs, runs_seen;
-    double seconds, settled_seconds, usual_run, cruise;
+    double seconds, settled_seconds, usual_run;
 } Pace;
 
 typedef struct {
-    bool is_serial;
-    double start; /* 0 if it is not timed */
+    bool is_serial, is_timed;
 } Lap;
 
-/* Around each run. Without a pace, all threads take part. */
+/* Before each run. Without a pace, all threads take part. */
 Lap pace_start(Pace *pace);
-void pace_finish(Pace *pace, Lap lap);
 
-/* What pace_finish does with the time of a run. */
-void pace_record(Pace *pace, double run);
+/* After each run that is timed. */
+void pace_record(Pace *pace, double seconds);

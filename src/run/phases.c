@@ -1,6 +1,7 @@
 /* Runs a threaded program: walks the loops that are in turn, and hands out each phase's shares. */
 #include "run/executable.h"
 
+#include "base/clock.h"
 #include "run/workers.h"
 
 typedef struct {
@@ -57,6 +58,7 @@ static int run_phases(PhaseRun *run, int first, int depth, int threads) {
 void executable_run_phases(const Executable *executable, const void *in, void *out, char *aligned_workspace) {
     if (executable->phase_count == 0) return;
     Lap lap = pace_start(executable->pace);
+    double start = lap.is_timed ? seconds_now() : 0;
     run_phases(&(PhaseRun){executable, in, out, aligned_workspace}, 0, 0, lap.is_serial ? 1 : executable->threads);
-    pace_finish(executable->pace, lap);
+    if (lap.is_timed) pace_record(executable->pace, seconds_now() - start);
 }
