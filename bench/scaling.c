@@ -14,8 +14,10 @@ enum { ROUNDS = 9, PAGE_BYTES = 4096 };
 static double mean_seconds(const whorl_plan *plan, const char *in, char *out) {
     double start = seconds_now(), elapsed = 0;
     int64_t runs = 0;
-    for (; elapsed < ROUND_SECONDS; elapsed = seconds_now() - start)
+    while (elapsed < ROUND_SECONDS) {
         for (int64_t end = runs + runs / 4 + 1; runs < end; runs++) whorl_execute(plan, in, out);
+        elapsed = seconds_now() - start;
+    }
     return elapsed / (double)runs;
 }
 

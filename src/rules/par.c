@@ -59,9 +59,8 @@ static void if_panels_halve(const Term *term, const Setting *setting, Choices *c
 
 /* More panels, to go round the threads. */
 static const Term *narrower_panels(Terms *t, const Term *term, const Setting *setting, Choice width) {
-    Repeated columns = as_repeated(term->child[0]);
-    return par(t, term->param[0],
-               kron(t, columns.body, ATOM(t, TERM_LANES, columns.copies->rows, columns.copies->lanes, width.value)));
+    const Term *body = term->child[0]->child[0], *columns = term->child[0]->child[1];
+    return par(t, term->param[0], kron(t, body, ATOM(t, TERM_LANES, columns->rows, columns->lanes, width.value)));
 }
 
 const Rule par_narrower = {"par-narrower", SUBJECT_ANY, if_panels_halve, narrower_panels};

@@ -28,15 +28,16 @@ const Term *parted_in_place(Terms *t, int64_t n, bool backwards, const Setting *
 }
 
 const Term *one_after_the_other(Terms *t, int64_t n, const Term *const *steps, int count, bool backwards) {
-    const Term *done = NULL;
+    const Term *done = identity(t, n);
     for (int i = 0; i < count; i++) {
         const Term *step = steps[backwards ? count - 1 - i : i];
         if (!step) continue;
-        int64_t length = done ? done->rows : n;
+        int64_t length = done->rows;
         const Term *regrouping =
             length == step->columns ? identity(t, length) : ATOM(t, length == n ? TERM_PACK : TERM_UNPACK, n / 2);
-        done = done ? PRODUCT(t, step, boundary(t, TERM_IN_PLACE, step->columns), regrouping, done)
-                    : PRODUCT(t, step, regrouping);
+        const Term *between =
+            done->kind == TERM_IDENTITY ? identity(t, step->columns) : boundary(t, TERM_IN_PLACE, step->columns);
+        done = PRODUCT(t, step, between, regrouping, done);
     }
     return done->rows == n ? done : PRODUCT(t, ATOM(t, TERM_UNPACK, n / 2), done);
 }
