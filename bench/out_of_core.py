@@ -54,7 +54,7 @@ def defining_sum(path: str, dtype: np.dtype, shape: list[int], frequency: tuple[
 
     # The sizes are powers of two, so a chunk's roots are the first chunk's times one factor.
     first = roots(np.arange(CHUNK))
-    return sum(roots(i * CHUNK) * np.dot(first, chunk) for i, chunk in enumerate(chunks(path, dtype)))
+    return complex(sum(roots(i * CHUNK) * np.dot(first, chunk) for i, chunk in enumerate(chunks(path, dtype))))
 
 
 def error_at_random_bins(source: str, result: str, dtype: np.dtype, shape: list[int]) -> float:
@@ -63,7 +63,7 @@ def error_at_random_bins(source: str, result: str, dtype: np.dtype, shape: list[
     for place in np.random.default_rng(2).integers(math.prod(shape), size=CHECKED_BINS):
         found = np.fromfile(result, dtype, 1, offset=int(place) * dtype.itemsize)[0]
         errors.append(abs(found - defining_sum(source, dtype, shape, np.unravel_index(place, shape))))
-    return max(errors) / math.sqrt(math.prod(shape) / 6)
+    return float(max(errors)) / math.sqrt(math.prod(shape) / 6)
 
 
 def main() -> None:

@@ -162,9 +162,11 @@ def test_steps_around_a_long_transform(n):
     shifted = np.fft.fftshift(np.fft.fft(np.fft.ifftshift(given)))
     assert_close(run("DFT", given, "--shift", "both"), shifted)
     for length in (n // 2, 300001):
-        assert_close(run("DFT", given[:length], "--n", str(n), "--keep", "400001"), np.fft.fft(given[:length], n)[:400001])
+        kept = np.fft.fft(given[:length], n)[:400001]
+        assert_close(run("DFT", given[:length], "--n", str(n), "--keep", "400001"), kept)
         assert_close(run("DFT", real[:length], "--n", str(n)), np.fft.fft(real[:length], n))
-    assert_close(run("RDFT", real, "--n", str(2 * n), "--shift", "in"), np.fft.rfft(np.fft.ifftshift(np.pad(real, (0, n)))))
+    centred = np.fft.ifftshift(np.pad(real, (0, n)))
+    assert_close(run("RDFT", real, "--n", str(2 * n), "--shift", "in"), np.fft.rfft(centred))
     assert_close(run("IRDFT", given, "--n", str(2 * n), "--keep", "7"), np.fft.irfft(given, 2 * n, norm="forward")[:7])
     doubled = np.concatenate([real, real + 1])
     for kind in (1, 2, 3):
