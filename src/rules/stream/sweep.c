@@ -38,7 +38,7 @@ const Term *sweeps(Terms *t, const Sweep *list, int count, const Setting *settin
     TermList parts = {0};
     for (const Sweep *sweep = list; sweep < list + count; sweep++) {
         int64_t low = sweep->order ? 2 * (int64_t)setting->vec : max64(sweep->count, 1);
-        while (low * low < sweep->count && low < LONGEST_FINE_TABLE) low *= 2;
+        while (low < LONGEST_FINE_TABLE && low * low < sweep->count) low *= 2;
         int64_t high = sweep->count / low, rest = sweep->count % low;
         if (high) PUSH(t->context, parts, run_of(t, sweep, 0, high, low, setting));
         if (rest) PUSH(t->context, parts, run_of(t, sweep, high * low, 1, rest, setting));

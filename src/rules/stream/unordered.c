@@ -16,7 +16,7 @@ static void if_transposed(const Term *term, const Setting *setting, Choices *cho
         const Term *order = term->child[takes], *dft = term->child[!takes];
         if (order->kind != TERM_STRIDE || !is_dft(dft)) continue;
         int64_t rows = takes ? dft->rows / order->param[1] : order->param[1];
-        if (rows * rows <= 2 * dft->rows) offer(choices, rows, takes);
+        if (rows <= 2 * (dft->rows / rows)) offer(choices, rows, takes);
     }
 }
 
