@@ -30,6 +30,8 @@ struct Cleanup {
     void *object;
 };
 
+void free_owned(void *pointer) { free(*(void **)pointer); }
+
 void *context_owned(Context *context, size_t size, void (*cleanup)(void *)) {
     struct Cleanup entry = {context->cleanups, cleanup, arena_allocate(context, 1, size)};
     context->cleanups = COPY(context, struct Cleanup, &entry, 1);

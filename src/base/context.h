@@ -32,6 +32,8 @@ void context_run_deep(Context *parent, void (*job)(Context *, void *), void *arg
 
 /* Zeroed memory on which cleanup is called when the context ends, whether it fails or not. */
 void *context_owned(Context *context, size_t size, void (*cleanup)(void *));
+/* A destructor for that, where the object is one pointer from malloc. */
+void free_owned(void *pointer);
 
 _Noreturn void context_fail(Context *context, whorl_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

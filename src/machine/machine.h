@@ -22,7 +22,7 @@ typedef struct {
     Cache cache[CACHE_LEVELS];
     int64_t local_store_bytes; /* each core's, where transfers fill one in place of the caches; otherwise 0 */
     int packet_bytes;          /* the shortest run of memory that moves at nearly full speed */
-    int cores;                 /* 0 for as many as the system allows, which is slow to ask */
+    int cores;                 /* 0 for as many as the system allows */
     int last_cache_cores;      /* the most that share one; 0 for all */
     char name[49];
 } Machine;

@@ -16,13 +16,13 @@ static const double QUICK_TO_COMPILE_BYTES = 16 << 20;
 
 #define NEEDS "the plan needs %s%.0f bytes of tables and workspace, but the memory limit is %lld"
 
+static double estimated_bytes(Cost cost) { return cost.table_bytes + cost.buffer_bytes; }
+
 static void check_machine_holds(Context *context, Cost cost) {
-    double bytes = fmin(cost.table_bytes + cost.buffer_bytes + cost.planning_bytes, 0x1p62);
+    double bytes = fmin(estimated_bytes(cost) + cost.planning_bytes, 0x1p62);
     if (exceeds_machine((size_t)bytes))
         context_fail(context, WHORL_NO_MEMORY, "out of memory: the plan needs about %.0f GiB", bytes / 0x1p30);
 }
-
-static double estimated_bytes(Cost cost) { return cost.table_bytes + cost.buffer_bytes; }
 
 static bool is_hopeless(const Request *request, Cost cost) {
     return estimated_bytes(cost) > ESTIMATE_SLACK * (double)request->memory_limit &&

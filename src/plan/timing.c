@@ -35,8 +35,6 @@ static Span span_for_timing(Context *context, Layout *layout) {
     return (Span){span.low + min64(layout->imaginary, 0), span.high + max64(layout->imaginary, 0)};
 }
 
-static void free_owned(void *pointer) { free(*(void **)pointer); }
-
 /* Zeros, which stay zeros in place. NULL if there is no memory. */
 static char *new_array(Context *context, Span span, int real_bytes, int64_t skew) {
     void **memory = context_owned(context, sizeof *memory, free_owned);

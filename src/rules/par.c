@@ -9,8 +9,7 @@ static bool is_tagged(const Term *term, const Setting *setting) {
 }
 
 static void if_several_parts(const Term *term, const Setting *setting, Choices *choices) {
-    if (!is_tagged(term, setting) || term_is(term->child[0], IS_MOVE)) return;
-    if (term->child[0]->kind == TERM_PRODUCT || term->child[0]->kind == TERM_DIRECT_SUM) offer(choices, 0, 0);
+    if (is_tagged(term, setting) && !is_dealt_whole(term->child[0])) offer(choices, 0, 0);
 }
 
 /* par(A·B) = par(A)·par(B), with a barrier between them, and the same for a direct sum. Moves join their neighbours. */

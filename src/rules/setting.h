@@ -40,6 +40,8 @@ static inline int copies_in_a_vector(const Term *term, const Setting *setting) {
     return setting->vec * (term_is(term, IS_LINEAR) ? 1 : 2);
 }
 
+static inline int64_t reals_in(const Term *term) { return term->columns * (term_is(term, TAKES_REAL) ? 1 : 2); }
+static inline int64_t reals_out(const Term *term) { return term->rows * (term_is(term, GIVES_REAL) ? 1 : 2); }
 static inline int reals_in_an_element(const Term *term) { return term_is(term, TAKES_REAL | GIVES_REAL) ? 1 : 2; }
 
 /* For A ⊗ I: the lines of a strip that fall into one set, if its rows fall into only a few; otherwise 0. */
@@ -54,12 +56,13 @@ Setting setting_inside(const Term *parent, int64_t child, Setting outside);
 bool setting_equal(const Setting *a, const Setting *b);
 uint64_t setting_hash(const Setting *setting);
 
-static inline int64_t bytes_in(const Term *term, const Target *target) {
-    return term->columns * (term_is(term, TAKES_REAL) ? 1 : 2) * target->real_bytes;
-}
+static inline int64_t bytes_in(const Term *term, const Target *target) { return reals_in(term) * target->real_bytes; }
 
-static inline int64_t bytes_out(const Term *term, const Target *target) {
-    return term->rows * (term_is(term, GIVES_REAL) ? 1 : 2) * target->real_bytes;
+static inline int64_t bytes_out(const Term *term, const Target *target) { return reals_out(term) * target->real_bytes; }
+
+/* Whether par(term) is one phase, as the model takes it to be. */
+static inline bool is_dealt_whole(const Term *term) {
+    return term_is(term, IS_MOVE) || (term->kind != TERM_PRODUCT && term->kind != TERM_DIRECT_SUM);
 }
 
 static inline int64_t data_bytes(const Term *term, const Target *target) {

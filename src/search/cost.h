@@ -15,8 +15,3 @@ Cost cost_of(const Term *term, const Setting *setting, const Cost *parts);
 
 /* Its cycles, with a share of a long wait for planning, and far more where it exceeds the memory limit. */
 double cost_to_compare(Cost cost, const Setting *setting);
-
-/* Whether par(term) is one phase, as the model takes it to be. */
-static inline bool is_dealt_whole(const Term *term) {
-    return term_is(term, IS_MOVE) || (term->kind != TERM_PRODUCT && term->kind != TERM_DIRECT_SUM);
-}

@@ -6,8 +6,6 @@
 
 static inline double vectors(int64_t elements, int width) { return (double)ceiling_division(elements, width); }
 
-static inline int64_t reals_in(const Term *term) { return term->columns * (term_is(term, TAKES_REAL) ? 1 : 2); }
-static inline int64_t reals_out(const Term *term) { return term->rows * (term_is(term, GIVES_REAL) ? 1 : 2); }
 static inline int64_t most_reals(const Term *term) {
     return term_is(term, IS_LINEAR) ? 2 * term->widest : max64(reals_in(term), reals_out(term));
 }

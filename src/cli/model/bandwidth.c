@@ -28,8 +28,6 @@ static int64_t cached_bytes(const Machine *host, int level, int threads) {
     return round_up(level == 0 ? room / 2 : min64(room / 2, 4 * host->cache[level - 1].bytes), STEP_BYTES);
 }
 
-static void free_owned(void *pointer) { free(*(void **)pointer); }
-
 Sweeper sweeper_create(Context *context, const Machine *host, int threads, bool reaches_memory) {
     int64_t bytes = 0;
     for (int level = 0; level < CACHE_LEVELS; level++) bytes = max64(bytes, threads * cached_bytes(host, level, 1));
