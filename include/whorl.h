@@ -160,6 +160,11 @@ typedef void whorl_task(void *argument, int i);
 typedef void whorl_parallel_for(whorl_task *task, void *argument, int count, void *data);
 WHORL_API void whorl_set_parallel_for(whorl_parallel_for *host, void *data);
 
+/* Adds the text of a file that `whorl search --save` wrote: later plans for those problems use its formulas. Each is
+ * verified first, and on any failure nothing changes. */
+WHORL_API whorl_status whorl_wisdom_import(const char *text, whorl_error *error);
+WHORL_API void whorl_wisdom_forget(void);
+
 /* Frees the plans that only the cache still holds. */
 WHORL_API void whorl_cache_clear(void);
 

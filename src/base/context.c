@@ -80,16 +80,23 @@ void context_run_deep(Context *parent, void (*job)(Context *, void *), void *arg
 
 /* Returns the length of the prefix that it writes. */
 static int locate_error(const Context *context, whorl_error *error) {
+    enum { LONGEST_SOURCE = 60 }; /* leaves room for the cause */
     error->line = error->column = 1;
     for (const char *c = context->text; c < context->cursor; c++) {
         if ((*c & 0xC0) != 0x80) error->column++; /* UTF-8 continuation bytes take no column */
-        if (*c != '\n') continue;
+        if (*c != '\n' && (*c != '\r' || c[1] == '\n')) continue;
         error->line++;
         error->column = 1;
     }
-    if (!strchr(context->text, '\n'))
-        return snprintf(error->message, sizeof error->message, "column %d: ", error->column);
-    return snprintf(error->message, sizeof error->message, "line %d, column %d: ", error->line, error->column);
+    char *message = error->message;
+    size_t room = sizeof error->message, length = context->source ? strlen(context->source) : 0,
+           cut = length > LONGEST_SOURCE ? length - LONGEST_SOURCE : 0;
+    int used = context->source ? snprintf(message, room, "%s%s:%d:%d: ", cut ? "..." : "", context->source + cut,
+                                          error->line, error->column)
+               : strpbrk(context->text, "\r\n")
+                   ? snprintf(message, room, "line %d, column %d: ", error->line, error->column)
+                   : snprintf(message, room, "column %d: ", error->column);
+    return used + (context->within ? snprintf(message + used, room - (size_t)used, "in %.60s: ", context->within) : 0);
 }
 
 void context_fail(Context *context, whorl_status status, const char *format, ...) {

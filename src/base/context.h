@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
     ArenaMark arena;
-    const char *text, *cursor; /* while a formula is parsed: the place that an error points at */
+    const char *text, *cursor;   /* while a formula is parsed: the place that an error points at */
+    const char *source, *within; /* the file that it is from, and the call that is being expanded; or NULL */
     struct Cleanup *cleanups;
     whorl_error *error;
     jmp_buf unwind;

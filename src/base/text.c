@@ -22,10 +22,10 @@ void text_append(Text *text, const void *bytes, size_t count) {
     text->length += count;
 }
 
-void text_print(Text *text, const char *format, ...) {
+static void text_print_list(Text *text, const char *format, va_list given) {
     for (;;) {
         va_list arguments;
-        va_start(arguments, format);
+        va_copy(arguments, given);
         size_t room = text->capacity - text->length;
         size_t count = (size_t)vsnprintf(text->bytes + text->length, room, format, arguments);
         va_end(arguments);
@@ -35,4 +35,26 @@ void text_print(Text *text, const char *format, ...) {
         }
         make_room(text, count);
     }
+}
+
+void text_print(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_print_list(text, format, arguments);
+    va_end(arguments);
+}
+
+const char *formatted(Context *context, const char *format, ...) {
+    enum { SHORT = 48 };
+    Text text = {context, NEW(context, char, SHORT), .capacity = SHORT};
+    va_list arguments;
+    va_start(arguments, format);
+    text_print_list(&text, format, arguments);
+    va_end(arguments);
+    return text.bytes;
+}
+
+const char *without_byte_order_mark(const char *text) {
+    static const char mark[] = "\xEF\xBB\xBF";
+    return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
 }

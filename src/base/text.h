@@ -12,3 +12,7 @@ typedef struct {
 Text text_create(Context *context);
 void text_append(Text *text, const void *bytes, size_t count);
 void text_print(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+const char *formatted(Context *context, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+const char *without_byte_order_mark(const char *text);

@@ -21,7 +21,8 @@ Complex *sample_vectors(Context *context, int64_t count) {
 }
 
 static const Term *quick_to_evaluate(Terms *t, const Term *formula, int64_t elements) {
-    if (term_is(formula, IS_BROKEN_DOWN)) return formula;
+    if (formula->kind == TERM_IMPORT) return quick_to_evaluate(t, formula->child[0], elements);
+    if (is_directive(formula) || (term_is(formula, IS_BROKEN_DOWN) && !formula->has_imports)) return formula;
     if (has_children(formula)) {
         const Term **children = NEW(t->context, const Term *, formula->count);
         for (int64_t i = 0; i < formula->count; i++) children[i] = quick_to_evaluate(t, formula->child[i], elements);
@@ -36,31 +37,48 @@ const Term *reference_of(Terms *t, const Term *formula) { return quick_to_evalua
 
 double unit_roundoff(whorl_type type) { return type == WHORL_F32 ? 0x1p-24 : 0x1p-53; }
 
-double plan_error(Invocation *call, const whorl_plan *plan, const Term *formula) {
-    Context *context = call->context;
-    bool single = call->options.type == WHORL_F32;
-    const Complex *x = sample_vectors(context, formula->columns);
-    const Complex *exact = evaluate(context, reference_of(&call->terms, formula), x, 1);
-    int64_t reals = 2 * max64(formula->rows, formula->columns);
-    void *in = NEW(context, double, reals), *out = call->options.in_place ? in : NEW(context, double, reals);
-    int in_parts = term_is(formula, TAKES_REAL) ? 1 : 2, out_parts = result_is_real(formula, in_parts == 1) ? 1 : 2;
-    long double wrong = 0, whole = 0, given = 0;
-    for (int64_t i = 0; i < in_parts * formula->columns; i++) {
-        long double part = i % in_parts ? x[i / 2].im : x[i / in_parts].re;
-        if (single)
-            ((float *)in)[i] = (float)part;
+Probe probe_create(Terms *t, const Term *formula, whorl_type type) {
+    const Complex *x = sample_vectors(t->context, formula->columns);
+    size_t real_bytes = type == WHORL_F32 ? sizeof(float) : sizeof(double);
+    return (Probe){formula, type, x, evaluate(t->context, reference_of(t, formula), x, 1),
+                   2 * (size_t)max64(formula->rows, formula->columns) * real_bytes};
+}
+
+static int parts_in(const Probe *probe) { return term_is(probe->formula, TAKES_REAL) ? 1 : 2; }
+static long double part_of(const Complex *values, int parts, int64_t i) {
+    return i % parts ? values[i / 2].im : values[i / parts].re;
+}
+
+void probe_write_input(const Probe *probe, void *in) {
+    for (int64_t i = 0; i < parts_in(probe) * probe->formula->columns; i++) {
+        if (probe->type == WHORL_F32)
+            ((float *)in)[i] = (float)part_of(probe->x, parts_in(probe), i);
         else
-            ((double *)in)[i] = (double)part;
-        given += part * part;
+            ((double *)in)[i] = (double)part_of(probe->x, parts_in(probe), i);
     }
-    whorl_execute(plan, in, out);
-    for (int64_t i = 0; i < out_parts * formula->rows; i++) {
-        long double part = i % out_parts ? exact[i / 2].im : exact[i / out_parts].re;
-        long double difference = (single ? ((float *)out)[i] : ((double *)out)[i]) - part;
+}
+
+double probe_error(const Probe *probe, const void *out) {
+    int parts = result_is_real(probe->formula, parts_in(probe) == 1) ? 1 : 2;
+    long double wrong = 0, whole = 0, given = 0;
+    for (int64_t i = 0; i < parts_in(probe) * probe->formula->columns; i++)
+        given += part_of(probe->x, parts_in(probe), i) * part_of(probe->x, parts_in(probe), i);
+    for (int64_t i = 0; i < parts * probe->formula->rows; i++) {
+        long double part = part_of(probe->exact, parts, i);
+        long double difference = (probe->type == WHORL_F32 ? ((const float *)out)[i] : ((const double *)out)[i]) - part;
         wrong += difference * difference;
         whole += part * part;
     }
-    bool cancels =
-        whole < given * DBL_EPSILON * DBL_EPSILON; /* what is left of the result is the evaluation's own rounding */
+    /* What is left of the result may be the evaluation's own rounding. */
+    bool cancels = whole < given * DBL_EPSILON * DBL_EPSILON;
     return (double)sqrtl(wrong / (cancels ? given : whole));
+}
+
+double plan_error(Invocation *call, const whorl_plan *plan, const Term *formula) {
+    Probe probe = probe_create(&call->terms, formula, call->options.type);
+    void *in = NEW(call->context, char, (int64_t)probe.bytes),
+         *out = call->options.in_place ? in : NEW(call->context, char, (int64_t)probe.bytes);
+    probe_write_input(&probe, in);
+    whorl_execute(plan, in, out);
+    return probe_error(&probe, out);
 }

@@ -9,7 +9,23 @@ Complex *sample_vectors(Context *context, int64_t count);
 /* An equal formula that is quick to evaluate: transforms too long for their defining sums are broken down. */
 const Term *reference_of(Terms *t, const Term *formula);
 
-/* The relative error of the plan's result on a sample, in the 2-norm. */
+/* A sample, and the formula's result on it. */
+typedef struct {
+    const Term *formula;
+    whorl_type type;
+    const Complex *x, *exact;
+    size_t bytes; /* enough for either array */
+} Probe;
+
+Probe probe_create(Terms *t, const Term *formula, whorl_type type);
+void probe_write_input(const Probe *probe, void *in);
+/* Relative, in the 2-norm. */
+double probe_error(const Probe *probe, const void *out);
+
+/* Code with more error than so many roundings is wrong. */
+enum { ROUNDINGS_ALLOWED = 64 };
+
+/* That of a plan. */
 double plan_error(Invocation *call, const whorl_plan *plan, const Term *formula);
 
 /* Half the distance from 1 to the next number of the type. */

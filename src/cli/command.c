@@ -4,6 +4,7 @@
 #include "formula/syntax.h"
 #include "plan/plan.h"
 #include "plan/request.h"
+#include "plan/wisdom.h"
 
 #include <string.h>
 
@@ -24,6 +25,20 @@ static void require_instruction_set(Invocation *call, const char *purpose) {
     fail_on_file(call->context, call->options.machine_file, reason.bytes);
 }
 
+void check_is_no_input(const Invocation *call, const char *path) {
+    const Options *o = &call->options;
+    const char *inputs[] = {o->formula_file, o->machine_file, o->wisdom_file, o->space_file};
+    for (int i = 0; i < LENGTH(inputs); i++)
+        if (inputs[i] && is_same_file(inputs[i], path)) fail_on_file(call->context, path, "it is also an input");
+}
+
+const Term *parse_given(Invocation *call, const Term **candidates) {
+    const Options *o = &call->options;
+    call->context->source = o->formula_file;
+    return formula_parse_with(&call->terms, call->formula, o->candidates.items, candidates ? o->candidates.count : 0,
+                              candidates);
+}
+
 whorl_problem problem_for(const Invocation *call, const char *formula) {
     const Options *o = &call->options;
     return (whorl_problem){.formula = formula,
@@ -42,6 +57,7 @@ const Request *request_for(Invocation *call, const char *formula) {
     if (call->described) {
         request.target.machine = call->described->machine;
         request.threads = (int)min64(problem.threads, MAX_THREADS); /* not this machine's */
+        request.wisdom = wisdom_for(&call->terms, &request);
     }
     if (call->described && request.effort != WHORL_ESTIMATE) require_instruction_set(call, "a higher --effort");
     return COPY(call->context, Request, &request, 1);

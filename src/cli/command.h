@@ -1,28 +1,11 @@
 /* The whorl tool. A command runs in one context, and a failure of that is one message and exit status 2. */
 #pragma once
 
+#include "cli/options.h"
 #include "machine/description.h"
 #include "plan/pipeline.h"
 
 enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2 };
-
-enum { SHIFT_IN = 1, SHIFT_OUT = 2 };
-
-typedef LIST(int64_t) IntegerList;
-
-typedef struct {
-    const char *formula_file, *machine_file, *stage, *equals, *order_file, *raw_type;
-    IntegerList axes, lengths, kept, transposition, raw_shape;
-    int64_t memory_bytes; /* 0 for no limit */
-    whorl_norm norm;
-    int shifts, threads;
-    double scale;
-    whorl_type type;
-    whorl_effort effort;
-    double time_limit;
-    bool in_place;
-    char *const *operands; /* those after the formula */
-} Options;
 
 typedef struct {
     Context *context;
@@ -39,8 +22,17 @@ void command_verify(Invocation *call);
 void command_bench(Invocation *call);
 void command_model(Invocation *call);
 void command_machine(Invocation *call);
+void command_gen(Invocation *call);
+void command_library(Invocation *call);
+void command_search(Invocation *call);
 
 const Description *read_description(Context *context, const char *path);
+
+/* Fails if writing the file would lose one that the command reads. */
+void check_is_no_input(const Invocation *call, const char *path);
+
+/* The formula, and the --candidate formulas if there is a place for them. An error names the file. */
+const Term *parse_given(Invocation *call, const Term **candidates);
 
 /* The options as a problem for the formula's text. */
 whorl_problem problem_for(const Invocation *call, const char *formula);

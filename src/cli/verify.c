@@ -12,7 +12,6 @@ enum { WIDEST_DENSE = 256, PROBES = 2 };
 
 /* Of the largest entry. It allows for literals that were rounded to double. */
 static const long double MATRIX_TOLERANCE = 1e-14L;
-static const double ROUNDINGS_ALLOWED = 64;
 
 static long double magnitude(Complex z) { return hypotl(z.re, z.im); }
 

@@ -12,6 +12,7 @@ enum {
     SCALES = PLAIN | IS_DIAGONAL | IS_MOVE | IS_SCATTERABLE | IS_LINEAR | IS_PIECEWISE,
     REGROUPS = PLAIN | IS_MOVE | IS_SCATTERABLE | IS_PIECEWISE,
     BOUNDARY = (RELABELS | SCALES) & ~IS_PASS_FREE,
+    DIRECTIVE = (RELABELS | SCALES) & ~IS_BROKEN_DOWN,
     REAL_TO_REAL = IS_PASS_FREE | TAKES_REAL | GIVES_REAL | KEEPS_REAL,
 };
 
@@ -44,6 +45,8 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_OVERWRITE] = {"overwrite", "overwrite(n, row, pitch)", 1, 3, BOUNDARY},
     [TERM_PREFETCH] = {"prefetch", "prefetch(n)", 1, 1, BOUNDARY},
     [TERM_BYPASS] = {"bypass", "bypass(n)", 1, 1, BOUNDARY},
+    [TERM_VECTOR] = {"vector", "vector(n)", 1, 1, DIRECTIVE},
+    [TERM_PARALLEL] = {"parallel", "parallel(n, threads)", 1, 2, DIRECTIVE},
     [TERM_STRIDE] = {"L", "L(mn, m)", 2, 2, RELABELS},
     [TERM_REVERSAL] = {"J", "J(n)", 1, 1, RELABELS},
     [TERM_DIGIT_REVERSAL] = {"R", "R(n, radix)", 2, 2, RELABELS},
@@ -59,20 +62,31 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_PERMUTATION] = {"perm", "perm(i, j, ...)", .traits = PERMUTES},
     [TERM_DIAGONAL] = {"diag", "diag(a, b, ...)", .traits = SCALES},
     [TERM_MATRIX] = {"matrix", "matrix([a, b], [c, d])", .traits = (PLAIN & ~IS_PLACED) | IS_LINEAR},
-    [TERM_INVERSE] = {"inverse", "inverse(P)"},
+    [TERM_INVERSE] = {"inverse", "inverse(A)"},
     [TERM_TABLE] = {"table", "table(A)"},
     [TERM_COMPACT] = {"compact", "compact(D)"},
+    [TERM_IMPORT] = {"import", "import(function, A)"},
     [TERM_KERNEL] = {"kernel", "kernel(A)"},
     [TERM_PAR] = {"par", "par(threads, A)"},
     [TERM_VEC] = {"vec", "vec(width, A)"},
     [TERM_STREAM] = {"stream", "stream(bytes, packet, A)"},
+    [TERM_PRODUCT] = {NULL, "product(i = 0..7, A)"},
+    [TERM_KRONECKER] = {NULL, "kron(i = 0..7, A)"},
     [TERM_DIRECT_SUM] = {"dsum", "dsum(A, B, ...)"},
 };
 
 const Spelling *spelling_of(TermKind kind) { return &spellings[kind]; }
 
 int64_t default_parameter(TermKind kind, const int64_t *param, int index) {
-    return kind == TERM_WINDOW ? 0 : param[kind == TERM_TWIDDLE ? 0 : index - 1];
+    return kind == TERM_WINDOW || kind == TERM_PARALLEL ? 0 : param[kind == TERM_TWIDDLE ? 0 : index - 1];
+}
+
+int integers_written(const Term *atom) {
+    int count = spellings[atom->kind].total;
+    while (count > spellings[atom->kind].required &&
+           atom->param[count - 1] == default_parameter(atom->kind, atom->param, count - 1))
+        count--;
+    return count;
 }
 
 static bool is_power_of(int64_t n, int64_t radix) {
@@ -96,6 +110,7 @@ static const char *complaint(TermKind kind, const int64_t *p) {
             return "a panel must be wider than the lanes, and within the size";
         return is_power_of_two(p[1]) && p[1] <= MAX_LANES_IN_A_TAG ? NULL
                                                                    : "the width must be a power of two, up to 64";
+    case TERM_PARALLEL: return p[1] >= 0 && p[1] <= MAX_THREADS ? NULL : "there must be from 1 to 1024 threads";
     case TERM_BUFFER:
     case TERM_IN_PLACE:
     case TERM_FUSED:
@@ -172,6 +187,7 @@ const Term *atom(Terms *t, TermKind kind, const int64_t param[MAX_PARAMETERS]) {
     set_sizes(t->context, &draft);
     if (is_identity_in_disguise(&draft)) return identity(t, draft.rows);
     if (kind == TERM_WINDOW && param[2] >= 0 && param[2] + draft.rows <= draft.columns) draft.traits |= IS_SCATTERABLE;
+    draft.has_directives = is_directive(&draft);
     if (kind == TERM_LANES) draft.lanes = (int)param[1];
     if (is_boundary(&draft)) checked_product(t->context, draft.rows / param[1], param[2]);
     return term_intern(t, draft);

@@ -14,3 +14,6 @@ const Spelling *spelling_of(TermKind kind);
 
 /* The value of an atom's optional integer, given those before it. */
 int64_t default_parameter(TermKind kind, const int64_t *param, int index);
+
+/* How many of an atom's integers are needed to name it. */
+int integers_written(const Term *atom);

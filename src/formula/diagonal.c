@@ -71,8 +71,21 @@ static int64_t part_with_row(const Diagonal *sum, int64_t row) {
     return low;
 }
 
-/* Returns the column of row i's entry, or NO_SOURCE, and multiplies *factor by the entry. */
-static int64_t follow(const Diagonal *move, int64_t i, Complex *factor) {
+/* An entry so far: its value, or if there is a list, its factors. */
+typedef struct {
+    Complex value;
+    AtomEntry *listed;
+} Factor;
+
+static void multiply(Factor *factor, const Diagonal *atom, int64_t i) {
+    if (factor->listed)
+        *factor->listed++ = (AtomEntry){atom, i};
+    else
+        factor->value = atom ? complex_product(factor->value, atom_entry(atom, i)) : (Complex){0, 0};
+}
+
+/* Returns the column of row i's entry, or NO_SOURCE, and multiplies the factor by the entry. */
+static int64_t follow(const Diagonal *move, int64_t i, Factor *factor) {
     const Term *term = move->term;
     if (move->parts && term->kind == TERM_KRONECKER) {
         const Term *right = term->child[1];
@@ -88,18 +101,24 @@ static int64_t follow(const Diagonal *move, int64_t i, Complex *factor) {
         int64_t column = i;
         for (int64_t p = 0; p < term->count && column != NO_SOURCE; p++)
             column = follow(&move->parts[p], column, factor);
-        if (term->kind == TERM_TABLE && column == NO_SOURCE) *factor = (Complex){0, 0};
+        if (term->kind == TERM_TABLE && column == NO_SOURCE) multiply(factor, NULL, 0);
         return term->kind == TERM_TABLE ? i : column;
     }
     if (term->kind == TERM_WINDOW) return window_source(term, i);
     if (move->sources) return move->sources[i];
-    if (!term_is(term, IS_SELECTION)) *factor = complex_product(*factor, atom_entry(move, i));
+    if (!term_is(term, IS_SELECTION)) multiply(factor, move, i);
     return i;
 }
 
 Complex diagonal_at(const Diagonal *diagonal, int64_t i) {
     if (!diagonal->parts && !term_is(diagonal->term, IS_SELECTION)) return atom_entry(diagonal, i);
-    Complex factor = {1, 0};
+    Factor factor = {{1, 0}};
     follow(diagonal, i, &factor);
-    return factor;
+    return factor.value;
+}
+
+int diagonal_factors(const Diagonal *diagonal, int64_t i, AtomEntry *factors) {
+    Factor factor = {.listed = factors};
+    follow(diagonal, i, &factor);
+    return (int)(factor.listed - factors);
 }

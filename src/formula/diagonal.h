@@ -23,3 +23,12 @@ struct Diagonal {
 /* summer may be NULL. */
 Diagonal diagonal_open(Context *context, const Term *term, const RowSummer *summer);
 Complex diagonal_at(const Diagonal *diagonal, int64_t i);
+
+/* An entry of a diagonal that has no parts. Without one, it is zero. */
+typedef struct {
+    const Diagonal *atom;
+    int64_t index;
+} AtomEntry;
+
+/* Lists those whose product is entry i, and returns how many. They are at most the term's leaves times its depth. */
+int diagonal_factors(const Diagonal *diagonal, int64_t i, AtomEntry *factors);

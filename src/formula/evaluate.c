@@ -130,6 +130,7 @@ static void apply(Sweep s, const Term *term, Vectors x, Vectors y) {
     case TERM_KRONECKER: apply_kronecker(s, term->child[0], term->child[1], x, y); break;
     case TERM_DIRECT_SUM: apply_direct_sum(s, term, x, y); break;
     case TERM_COMPACT:
+    case TERM_IMPORT:
     case TERM_KERNEL:
     case TERM_PAR:
     case TERM_STREAM:

@@ -36,7 +36,9 @@ static void summarise_children(Terms *t, Term *term) {
         if (term->leaves > MAX_TERM_LEAVES)
             context_fail(t->context, WHORL_TOO_LARGE, "the formula has more than %d terms when written out",
                          MAX_TERM_LEAVES);
-        if (term->kind == TERM_TABLE) continue; /* its child runs while planning, not with the data */
+        term->has_imports |= child->has_imports;
+        term->has_directives |= child->has_directives;
+        if (term->kind == TERM_TABLE || term->kind == TERM_IMPORT) continue; /* the child does not run with the data */
         term->lanes = (int)max64(term->lanes, child->lanes);
         term->widest = max64(term->widest, child->widest);
         if (term->kind != TERM_KERNEL) term->threads = (int)max64(term->threads, child->threads);

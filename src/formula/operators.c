@@ -4,6 +4,7 @@
 #include "base/integers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { ANY_MOVE = IS_SELECTION | IS_DIAGONAL | IS_MOVE | IS_SCATTERABLE | IS_DIGITWISE | IS_PIECEWISE };
 
@@ -35,7 +36,7 @@ const Term *inverse(Terms *t, const Term *selection) {
     if (!term_is(selection, IS_SELECTION) || selection->rows < selection->columns)
         context_fail(t->context, WHORL_INVALID,
                      "inverse(P): P must be a permutation, or a selection that reads all its input");
-    if (selection->kind == TERM_IDENTITY) return selection;
+    if (term_is(selection, IS_DIGITWISE)) return transposed(t, selection);
     Term draft = combined(TERM_INVERSE, &selection, 1);
     draft.traits = (draft.traits | IS_SCATTERABLE) & ~(unsigned)(IS_DIGITWISE | IS_DIAGONAL);
     draft.rows = selection->columns;
@@ -57,7 +58,20 @@ const Term *compact(Terms *t, const Term *diagonal) {
     return term_is(diagonal, IS_SELECTION) ? diagonal : term_intern(t, combined(TERM_COMPACT, &diagonal, 1));
 }
 
+const Term *imported(Terms *t, const char *name, size_t length, const Term *meaning) {
+    if (length > MAX_IMPORTED_NAME)
+        context_fail(t->context, WHORL_INVALID, "an imported function's name has at most %d characters",
+                     MAX_IMPORTED_NAME);
+    Term draft = combined(TERM_IMPORT, &meaning, 1);
+    draft.traits = (meaning->traits & FIELDS) | IS_BROKEN_DOWN | IS_PLACED;
+    draft.has_imports = true;
+    memcpy(draft.param, name, length);
+    return term_intern(t, draft);
+}
+
 const Term *kernel(Terms *t, const Term *body) {
+    if (body->has_imports)
+        context_fail(t->context, WHORL_INVALID, "kernel(A): an imported function cannot be unrolled");
     Term draft = combined(TERM_KERNEL, &body, 1);
     draft.traits = (body->traits & (IS_BROKEN_DOWN | FIELDS)) | IS_PLACED;
     return term_intern(t, draft);
@@ -145,6 +159,7 @@ const Term *with_children(Terms *t, const Term *term, const Term *const *childre
     case TERM_INVERSE: return inverse(t, children[0]);
     case TERM_TABLE: return table(t, children[0]);
     case TERM_COMPACT: return compact(t, children[0]);
+    case TERM_IMPORT: return imported(t, imported_name(term), strlen(imported_name(term)), children[0]);
     case TERM_KERNEL: return kernel(t, children[0]);
     case TERM_PAR: return par(t, term->param[0], children[0]);
     case TERM_VEC: return vec(t, term->param[0], children[0]);

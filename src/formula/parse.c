@@ -1,64 +1,27 @@
-/*   text    = { name "=" product ";" } product
+/*   text    = { name [ "(" parameters ")" ] "=" ( product | integer ) ";" } product
  *   product = kron { "*" kron }
  *   kron    = primary { ("x" | "⊗") primary }
  *   primary = "(" product ")" | name | name "(" arguments ")"      */
+#include "base/integers.h"
 #include "formula/atoms.h"
-#include "formula/scanner.h"
+#include "formula/parser.h"
 #include "formula/syntax.h"
 
+#include <math.h>
 #include <string.h>
-
-typedef struct NamedTerm {
-    Word name;
-    const Term *term;
-    const struct NamedTerm *same_hash;
-} NamedTerm;
-
-typedef struct {
-    Terms *terms;
-    Context *context;
-    Map definitions;
-    int depth;
-} Parser;
-
-typedef LIST(int64_t) Integers;
-typedef LIST(Number) Numbers;
-
-static const Term *parse_product(Parser *p);
-
-/* Constructors report their errors at the cursor, so it is moved to what they build for as long as they run. */
-static const char *point_at(Parser *p, const char *place) {
-    const char *previous = p->context->cursor;
-    p->context->cursor = place;
-    return previous;
-}
-
-static uint64_t name_hash(Word name) { return hash_bytes(0, name.start, name.length); }
-
-static const Term *defined_term(const Parser *p, Word name) {
-    for (const NamedTerm *d = map_find(&p->definitions, name_hash(name)); d; d = d->same_hash)
-        if (d->name.length == name.length && memcmp(d->name.start, name.start, name.length) == 0) return d->term;
-    return NULL;
-}
 
 /* TERM_KIND_COUNT if no term has that name. */
 static TermKind kind_named(Word name) {
     if (word_is(name, "pad") || word_is(name, "trunc")) return TERM_WINDOW;
+    if (word_is(name, "product")) return TERM_PRODUCT;
+    if (word_is(name, "kron")) return TERM_KRONECKER;
     TermKind kind = 0;
     while (kind < TERM_KIND_COUNT && !word_is(name, spelling_of(kind)->name)) kind++;
     return kind;
 }
 
-static Integers parse_integers(Parser *p) {
-    Integers list = {0};
-    do PUSH(p->context, list, scan_integer(p->context));
-    while (scan_symbol(p->context, ","));
-    return list;
-}
-
-static void parse_numbers(Parser *p, Numbers *list) {
-    do PUSH(p->context, *list, scan_number(p->context));
-    while (scan_symbol(p->context, ","));
+bool is_reserved(Word name) {
+    return kind_named(name) != TERM_KIND_COUNT || word_is(name, "if") || word_is(name, "transpose");
 }
 
 static const Term *transform_on_axes(Terms *t, TermKind kind, const int64_t *lengths, int count) {
@@ -81,39 +44,13 @@ static const Term *build_atom(Parser *p, TermKind kind, Integers given) {
     return atom(p->terms, kind, param);
 }
 
-/* Rows in brackets, with or without a pair around them all, or rows parted by semicolons. */
-static const Term *parse_matrix(Parser *p) {
-    Context *c = p->context;
-    bool bracketed = scan_symbol(c, "["), enclosed = bracketed && scan_symbol(c, "[");
-    Numbers entries = {0};
-    int64_t rows = 0, columns = 0;
-    do {
-        if (bracketed && rows > 0) expect_symbol(c, "[");
-        const char *start = scan_space(c);
-        parse_numbers(p, &entries);
-        if (bracketed) expect_symbol(c, "]");
-        if (rows++ == 0) columns = entries.count;
-        if (entries.count == rows * columns) continue;
-        point_at(p, start);
-        context_fail(c, WHORL_INVALID, "this row has %lld entries, but the first has %lld",
-                     (long long)(entries.count - (rows - 1) * columns), (long long)columns);
-    } while (scan_symbol(c, bracketed ? "," : ";"));
-    if (enclosed) expect_symbol(c, "]");
-    return matrix(p->terms, entries.items, rows, columns);
-}
-
-static const Term *parse_diagonal(Parser *p) {
-    Numbers entries = {0};
-    parse_numbers(p, &entries);
-    return diagonal(p->terms, entries.items, entries.count);
-}
-
-static const Term *parse_integer_arguments(Parser *p, TermKind kind, Word name) {
+static const Term *parse_atom(Parser *p, TermKind kind, Word name) {
+    enum { DIVISIONS_IN_A_STEP = 16 };
     Integers given = parse_integers(p);
     if (*scan_space(p->context) != ')') fail_expecting(p->context, "',' or ')'");
     const char *end = point_at(p, name.start);
-    const Term *term =
-        kind == TERM_PERMUTATION ? permutation(p->terms, given.items, given.count) : build_atom(p, kind, given);
+    const Term *term = build_atom(p, kind, given);
+    if (kind == TERM_POWERS) parser_charge(p, (int64_t)sqrt((double)term->rows) / DIVISIONS_IN_A_STEP);
     if ((word_is(name, "pad") && term->rows < term->columns) || (word_is(name, "trunc") && term->rows > term->columns))
         context_fail(p->context, WHORL_INVALID,
                      "write the length of the result first: pad(longer, n) or trunc(shorter, n)");
@@ -121,51 +58,86 @@ static const Term *parse_integer_arguments(Parser *p, TermKind kind, Word name) 
     return term;
 }
 
-static const Term *parse_term_arguments(Parser *p, TermKind kind, Word name) {
+/* A list, or one formula for each value of an index. */
+static TermList parse_operands(Parser *p, bool may_be_several) {
+    TermList operands = {0};
+    IndexRange *range = may_be_several && is_range_next(p) ? parse_range(p) : NULL;
+    while (range ? next_in_range(p, range) : !operands.count || (may_be_several && scan_symbol(p->context, ","))) {
+        const Term *operand = parse_product(p);
+        PUSH(p->context, operands, operand);
+    }
+    return operands;
+}
+
+/* What rewriting it costs, for the limit on work. */
+static int64_t rewriting_work(const Term *term, bool inverts) {
+    enum { WORK_OF_A_TERM = 8, PRODUCTS_IN_A_STEP = 16 };
+    if (!has_children(term))
+        return WORK_OF_A_TERM +
+               term->count * (inverts && term->kind == TERM_MATRIX ? 1 + term->rows / PRODUCTS_IN_A_STEP : 1);
+    int64_t work = term->kind == TERM_TABLE || term->kind == TERM_INVERSE ? min64(term->widest, MAX_TERM_LEAVES) : 0;
+    for (int64_t i = 0; i < term->count; i++) work += rewriting_work(term->child[i], inverts);
+    return work;
+}
+
+static const Term *build_operator(Parser *p, const Term *shape, TermList operands) {
+    const Term *result = operands.items[0];
+    if (shape->kind == TERM_KRONECKER) {
+        for (int i = 1; i < operands.count; i++) result = kron(p->terms, result, operands.items[i]);
+        return result;
+    }
+    bool inverts = shape->kind == TERM_INVERSE;
+    if (!inverts && shape->kind != TERM_KIND_COUNT) return with_children(p->terms, shape, operands.items);
+    bool is_deferred = inverts && term_is(result, IS_SELECTION) && !term_is(result, IS_DIGITWISE);
+    if (!is_deferred) parser_charge(p, rewriting_work(result, inverts));
+    return (inverts ? inverted : transposed)(p->terms, result);
+}
+
+/* The kind is TERM_KIND_COUNT for a transposition. */
+static const Term *parse_operator(Parser *p, TermKind kind, Word name) {
+    Context *c = p->context;
     Term shape = {.kind = kind};
     for (int i = 0; i < leading_integers(&shape); i++) {
-        shape.param[i] = scan_integer(p->context);
-        expect_symbol(p->context, ",");
+        shape.param[i] = parse_integer(p);
+        expect_symbol(c, ",");
     }
-    TermList children = {0};
-    do {
-        const Term *child = parse_product(p);
-        PUSH(p->context, children, child);
-    } while (kind == TERM_DIRECT_SUM && scan_symbol(p->context, ","));
-    shape.count = children.count;
+    Word function = kind == TERM_IMPORT ? scan_word(c) : (Word){0};
+    if (kind == TERM_IMPORT && !function.length) fail_expecting(c, "the name of a C function");
+    if (kind == TERM_IMPORT) expect_symbol(c, ",");
+    TermList operands = parse_operands(p, kind >= TERM_PRODUCT && kind < TERM_KIND_COUNT);
+    shape.count = operands.count;
     const char *end = point_at(p, name.start);
-    const Term *term = with_children(p->terms, &shape, children.items);
+    const Term *term = kind == TERM_IMPORT ? imported(p->terms, function.start, function.length, operands.items[0])
+                                           : build_operator(p, &shape, operands);
     point_at(p, end);
     return term;
 }
 
-static const Term *parse_arguments(Parser *p, TermKind kind, Word name) {
-    if (kind == TERM_MATRIX) return parse_matrix(p);
-    if (kind == TERM_DIAGONAL) return parse_diagonal(p);
-    return kind <= TERM_PERMUTATION ? parse_integer_arguments(p, kind, name) : parse_term_arguments(p, kind, name);
+static const Term *parse_arguments(Parser *p, Word name) {
+    if (word_is(name, "if")) return parse_choice(p, WANTS_FORMULA).term;
+    TermKind kind = kind_named(name);
+    return (kind < TERM_PERMUTATION ? parse_atom : kind <= TERM_MATRIX ? parse_literal : parse_operator)(p, kind, name);
 }
 
 static const Term *parse_primary(Parser *p) {
     Context *c = p->context;
     Word name = scan_word(c);
-    const Term *term = name.length ? defined_term(p, name) : NULL;
-    if (term) return term;
-    TermKind kind = kind_named(name);
-    if (name.length && kind == TERM_KIND_COUNT) {
-        point_at(p, name.start);
-        context_fail(c, WHORL_INVALID,
-                     "unknown name '%.*s'; the transforms are DFT, IDFT, RDFT, IRDFT, R2HC, HC2R, DHT, DCT1 to DCT4, "
-                     "DST1 to DST4, MDCT and IMDCT",
-                     name.length > 40 ? 40 : (int)name.length, name.start);
+    if (name.length && is_defined(p, name)) return parse_use(p, name, WANTS_FORMULA).term;
+    if (name.length && !is_reserved(name)) {
+        if (names_integer(p, name)) return parse_use(p, name, WANTS_FORMULA).term;
+        FAIL_AT(p, name.start,
+                "unknown name '%.*s'; the transforms are DFT, IDFT, RDFT, IRDFT, R2HC, HC2R, DHT, DCT1 to DCT4, "
+                "DST1 to DST4, MDCT and IMDCT",
+                SHOWN(name));
     }
     if (!scan_symbol(c, "(")) {
-        if (!name.length) fail_expecting(c, "a formula");
+        TermKind kind = kind_named(name);
+        if (!name.length || kind == TERM_KIND_COUNT) fail_expecting(c, name.length ? "'('" : "a formula");
         context_fail(c, WHORL_INVALID, "expected '(': write %s", spelling_of(kind)->synopsis);
     }
-    if (++p->depth > MAX_TERM_DEPTH)
-        context_fail(c, WHORL_TOO_LARGE, "the formula is nested more than %d deep", MAX_TERM_DEPTH);
-    term = name.length ? parse_arguments(p, kind, name) : parse_product(p);
-    p->depth--;
+    parser_descend(p);
+    const Term *term = name.length ? parse_arguments(p, name) : parse_product(p);
+    parser_ascend(p);
     expect_symbol(c, ")");
     return term;
 }
@@ -183,7 +155,7 @@ static const Term *parse_kron(Parser *p) {
     return left;
 }
 
-static const Term *parse_product(Parser *p) {
+const Term *parse_product(Parser *p) {
     TermList factors = {0};
     const char *star = NULL;
     do {
@@ -197,36 +169,34 @@ static const Term *parse_product(Parser *p) {
     return product(p->terms, factors.items, factors.count);
 }
 
-static bool parse_definition(Parser *p) {
-    Word name = scan_word(p->context);
-    bool is_definition = name.length && scan_symbol(p->context, "=");
-    const char *end = point_at(p, name.start);
-    if (!is_definition) return false;
-    if (defined_term(p, name) || kind_named(name) != TERM_KIND_COUNT)
-        context_fail(p->context, WHORL_INVALID, "this name is already taken");
-    point_at(p, end);
-    NamedTerm definition = {.name = name, .term = parse_product(p)};
-    expect_symbol(p->context, ";");
-    void **place = map_place(p->context, &p->definitions, name_hash(name));
-    definition.same_hash = *place;
-    *place = COPY(p->context, NamedTerm, &definition, 1);
-    return true;
-}
-
-const Term *formula_parse(Terms *t, const char *text) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    Context *c = t->context;
-    if (strnlen(text, MAX_FORMULA_BYTES + 1) > MAX_FORMULA_BYTES)
-        context_fail(c, WHORL_TOO_LARGE, "the formula's text is longer than %d MiB", MAX_FORMULA_BYTES >> 20);
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) text += strlen(byte_order_mark);
-    c->text = c->cursor = text;
-    Parser parser = {.terms = t, .context = c};
-    while (parse_definition(&parser)) continue;
-    const Term *term = parse_product(&parser);
+static const Term *parse_to_the_end(Parser *p) {
+    Context *c = p->context;
+    const char *start = scan_space(c);
+    const Term *term = parse_product(p);
     scan_symbol(c, ";");
     if (*scan_space(c)) fail_expecting(c, "'*', 'x' or the end of the formula");
-    c->text = c->cursor = NULL;
-    if (!is_finished(term) && term->depth > MAX_TERM_DEPTH / 2) /* rules need the other half */
+    point_at(p, start);
+    /* Rules need the other half. */
+    if ((!is_finished(term) || term->has_imports) && term->depth > MAX_TERM_DEPTH / 2)
         context_fail(c, WHORL_TOO_LARGE, "the formula is nested more than %d deep", MAX_TERM_DEPTH / 2);
     return term;
 }
+
+const Term *formula_parse_with(Terms *t, const char *text, const char *const *others, int count, const Term **terms) {
+    Context *c = t->context;
+    if (strnlen(text, MAX_FORMULA_BYTES + 1) > MAX_FORMULA_BYTES)
+        context_fail(c, WHORL_TOO_LARGE, "the formula's text is longer than %d MiB", MAX_FORMULA_BYTES >> 20);
+    c->text = c->cursor = without_byte_order_mark(text);
+    Parser parser = {.terms = t, .context = c, .text = c->text, .source = c->source};
+    while (parse_definition(&parser)) continue;
+    const Term *term = count && !*scan_space(c) ? NULL : parse_to_the_end(&parser);
+    c->source = NULL;
+    for (int i = 0; i < count; i++) {
+        c->text = c->cursor = others[i];
+        terms[i] = parse_to_the_end(&parser);
+    }
+    c->text = c->cursor = NULL;
+    return term;
+}
+
+const Term *formula_parse(Terms *t, const char *text) { return formula_parse_with(t, text, NULL, 0, NULL); }

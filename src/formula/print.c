@@ -17,10 +17,7 @@ static void print_term(Printer *p, const Term *term, int depth);
 
 static void print_atom(Text *text, const Term *term) {
     const Spelling *spelling = spelling_of(term->kind);
-    int count = spelling->total;
-    while (count > spelling->required &&
-           term->param[count - 1] == default_parameter(term->kind, term->param, count - 1))
-        count--;
+    int count = integers_written(term);
     const char *name = spelling->name;
     if (term->kind == TERM_WINDOW && count == 2) name = term->rows > term->columns ? "pad" : "trunc";
     text_print(text, "%s", name);
@@ -52,6 +49,7 @@ static bool is_infix(const Term *term) { return term->kind == TERM_PRODUCT || te
 
 static void print_children(Printer *p, const Term *term, int depth) {
     const char *separator = term->kind == TERM_PRODUCT ? " * " : term->kind == TERM_KRONECKER ? " x " : ", ";
+    if (term->kind == TERM_IMPORT) text_print(p->text, "%s, ", imported_name(term));
     for (int i = 0; i < leading_integers(term); i++) text_print(p->text, "%lld, ", (long long)term->param[i]);
     for (int64_t i = 0; i < term->count; i++) {
         const Term *child = term->child[i];

@@ -13,7 +13,7 @@ const char *scan_space(Context *context) {
     for (;;) {
         context->cursor += strspn(context->cursor, " \t\r\n");
         if (*context->cursor != '#') return context->cursor;
-        context->cursor += strcspn(context->cursor, "\n");
+        context->cursor += strcspn(context->cursor, "\r\n");
     }
 }
 
@@ -60,16 +60,7 @@ int64_t scan_integer(Context *context) {
     return negative ? -value : value;
 }
 
-static int64_t scan_nonzero(Context *context) {
-    const char *start = scan_space(context);
-    int64_t value = scan_integer(context);
-    if (value != 0) return value;
-    context->cursor = start;
-    fail_expecting(context, "an integer other than zero");
-}
-
-/* A signed decimal, real or with i or j behind it. */
-static Complex scan_part(Context *context) {
+Complex scan_decimal(Context *context) {
     long double value = scan_symbol(context, "-") ? -1 : 1;
     if (value > 0) scan_symbol(context, "+");
     const char *start = scan_space(context), *end = start;
@@ -79,29 +70,4 @@ static Complex scan_part(Context *context) {
     if (!(fabsl(value) <= DBL_MAX)) context_fail(context, WHORL_INVALID, "this number is too large for a double");
     context->cursor = end + imaginary;
     return imaginary ? (Complex){0, value} : (Complex){value, 0};
-}
-
-static Number scan_root(Context *context, NumberForm form) {
-    expect_symbol(context, "(");
-    int64_t order = scan_nonzero(context);
-    expect_symbol(context, ",");
-    int64_t k = scan_integer(context);
-    expect_symbol(context, ")");
-    return number_symbolic(form, order, k);
-}
-
-Number scan_number(Context *context) {
-    Word word = scan_word(context);
-    for (NumberForm form = 0; form < NUMBER_FORM_COUNT; form++)
-        if (word_is(word, number_form_name(form))) return scan_root(context, form);
-    context->cursor = word.start;
-    Complex value = scan_part(context);
-    if (*scan_space(context) == '/') {
-        context->cursor = word.start;
-        int64_t numerator = scan_integer(context);
-        expect_symbol(context, "/");
-        return number_symbolic(NUMBER_RATIO, scan_nonzero(context), numerator);
-    }
-    if (*context->cursor == '+' || *context->cursor == '-') value = complex_sum(value, scan_part(context));
-    return number_decimal(value.re, value.im);
 }

@@ -7,6 +7,9 @@ enum { MAX_FORMULA_BYTES = 64 << 20 };
 
 const Term *formula_parse(Terms *t, const char *text);
 
+/* Other formulas in the scope of that text's definitions, whose own formula may then be left out: NULL is returned. */
+const Term *formula_parse_with(Terms *t, const char *text, const char *const *others, int count, const Term **terms);
+
 /* Names the kernels and the shared terms, one definition to a line. */
 void formula_print(Text *text, const Term *term);
 

@@ -11,7 +11,8 @@ enum {
     MAX_TERM_DEPTH = 400,
     MAX_TERM_LEAVES = 1 << 20,
     MAX_LANES_IN_A_TAG = 64,
-    MAX_THREADS = 1024
+    MAX_THREADS = 1024,
+    MAX_IMPORTED_NAME = 31 /* what C99 promises to tell apart */
 };
 
 /* Factoring by trial division takes milliseconds up to here. */
@@ -36,19 +37,21 @@ typedef enum {
     TERM_DST4,
     TERM_MDCT,
     TERM_IMDCT,
-    TERM_REAL,           /* n: the real parts */
-    TERM_PACK,           /* n: from the real parts of 2n values, n complex ones */
-    TERM_UNPACK,         /* n: the reverse */
-    TERM_IDENTITY,       /* n */
-    TERM_LANES,          /* n, ν, panel: an identity whose index runs through the SIMD lanes, ν at a time */
-    TERM_BUFFER,         /* n, row, pitch: an identity where the data lies in memory */
-    TERM_IN_PLACE,       /* the same, but the data lies where the next pass puts its result, if it can */
-    TERM_FUSED,          /* the same, but the loops on its two sides are one, with a buffer for one trip, if they can */
-    TERM_OVERWRITE,      /* the same, but where the first pass found its input, if that may be lost */
-    TERM_PREFETCH,       /* n: an identity where the data is far away, so the pass next to it asks for it early */
-    TERM_BYPASS,         /* n: the same, but stores go past the caches where they can */
-    TERM_STRIDE,         /* mn, m */
-    TERM_REVERSAL,       /* n */
+    TERM_REAL,      /* n: the real parts */
+    TERM_PACK,      /* n: from the real parts of 2n values, n complex ones */
+    TERM_UNPACK,    /* n: the reverse */
+    TERM_IDENTITY,  /* n */
+    TERM_LANES,     /* n, ν, panel: an identity whose index runs through the SIMD lanes, ν at a time */
+    TERM_BUFFER,    /* n, row, pitch: an identity where the data lies in memory */
+    TERM_IN_PLACE,  /* the same, but the data lies where the next pass puts its result, if it can */
+    TERM_FUSED,     /* the same, but the loops on its two sides are one, with a buffer for one trip, if they can */
+    TERM_OVERWRITE, /* the same, but where the first pass found its input, if that may be lost */
+    TERM_PREFETCH,  /* n: an identity where the data is far away, so the pass next to it asks for it early */
+    TERM_BYPASS,    /* n: the same, but stores go past the caches where they can */
+    TERM_VECTOR,    /* n: a directive, for an identity that is to become lanes */
+    TERM_PARALLEL,  /* n, p: the same for one whose copies are to be dealt out; p is 0 for as many as are asked for */
+    TERM_STRIDE,    /* mn, m */
+    TERM_REVERSAL,  /* n */
     TERM_DIGIT_REVERSAL, /* n, radix */
     TERM_WINDOW,         /* rows, columns, start */
     TERM_CYCLE,          /* rows, columns */
@@ -67,6 +70,7 @@ typedef enum {
     TERM_INVERSE, /* of a selection that reads every column: each comes back from the first row that reads it */
     TERM_TABLE,   /* the diagonal that holds the child's row sums */
     TERM_COMPACT, /* tag: the child, a diagonal, keeps its table in half the bytes */
+    TERM_IMPORT,  /* tag, with a name in param[]: in generated C, the user's function stands for the child */
     TERM_KERNEL,  /* tag: the child is straight-line code */
     TERM_PAR,     /* tag, with p: the child's outermost loops are dealt out to p threads */
     TERM_VEC,     /* tag, with ν: the child must still be fitted to ν lanes */
@@ -113,6 +117,7 @@ struct Term {
     int threads;    /* the largest p of the par tags inside, or 0 */
     int leaves;     /* if no term were shared */
     int64_t widest; /* the longest vector on the way through it */
+    bool has_imports, has_directives;
     const Term *same_hash;
 };
 
@@ -141,6 +146,7 @@ static inline bool result_is_real(const Term *term, bool input_is_real) {
 static inline bool is_repetition(const Term *term) { return term->kind == TERM_IDENTITY || term->kind == TERM_LANES; }
 static inline bool is_boundary(const Term *term) { return term->kind >= TERM_BUFFER && term->kind <= TERM_OVERWRITE; }
 static inline bool is_streaming(const Term *term) { return term->kind == TERM_PREFETCH || term->kind == TERM_BYPASS; }
+static inline bool is_directive(const Term *term) { return term->kind == TERM_VECTOR || term->kind == TERM_PARALLEL; }
 static inline bool is_obligation(const Term *term) { return term->kind == TERM_VEC || term->kind == TERM_STREAM; }
 static inline int leading_integers(const Term *term) {
     return term->kind == TERM_STREAM ? 2 : term->kind == TERM_VEC || term->kind == TERM_PAR;
@@ -181,6 +187,8 @@ const Term *scaling(Terms *t, Number factor, int64_t n);
 const Term *inverse(Terms *t, const Term *selection);
 const Term *table(Terms *t, const Term *body);
 const Term *compact(Terms *t, const Term *diagonal);
+const Term *imported(Terms *t, const char *name, size_t length, const Term *meaning);
+static inline const char *imported_name(const Term *import) { return (const char *)import->param; }
 const Term *kernel(Terms *t, const Term *body);
 const Term *par(Terms *t, int64_t threads, const Term *body);
 const Term *vec(Terms *t, int64_t nu, const Term *body);
@@ -192,6 +200,11 @@ const Term *direct_sum(Terms *t, const Term *const *parts, int64_t count);
 #define TERM_ARRAY(...) (const Term *const[]){__VA_ARGS__}, sizeof((const Term *const[]){__VA_ARGS__}) / sizeof(Term *)
 #define PRODUCT(t, ...) product(t, TERM_ARRAY(__VA_ARGS__))
 #define DIRECT_SUM(t, ...) direct_sum(t, TERM_ARRAY(__VA_ARGS__))
+
+/* For a term that is not complex-linear, this is the adjoint between two conjugations, as it is for the others. */
+const Term *transposed(Terms *t, const Term *term);
+/* Fails unless each of its factors has an inverse. That of a selection is inverse(). */
+const Term *inverted(Terms *t, const Term *term);
 
 /* Fails unless left · right is defined. */
 void check_factors_match(Terms *t, const Term *left, const Term *right);

@@ -25,6 +25,10 @@ typedef enum {
     OP_COUNT,
 } Opcode;
 
+static inline bool subtracts_addend(Opcode fused, int lane) {
+    return fused == OP_FMS || fused == (lane % 2 ? OP_FMSUBADD : OP_FMADDSUB);
+}
+
 /* Some lanes of a vector, whose lane 0 is at stream + offset + index, in bytes. A mask, if the operation has one, is a
  * vector whose lanes have all or none of their bits set, and only the former are accessed. */
 typedef struct {

@@ -56,6 +56,10 @@ static Cell through_map(Survey *s, int slot) {
         return cell;
     }
     int64_t *path = COPY(s->context, int64_t, s->indices, s->records);
+    /* What does not move stays in the address, where generated C can tell the parts of a split array apart. */
+    int64_t start = path[(const bool *)memchr(s->present, true, (size_t)s->records) - s->present];
+    for (int64_t r = 0; r < s->records; r++) path[r] -= path[r] == HOLE ? 0 : start;
+    cell.address += start;
     cell.path = l->paths.count;
     PUSH(s->context, l->paths, path);
     return cell;

@@ -12,7 +12,7 @@ static const double GOOD_BALANCE = 0.95;
  * barrier. */
 static const double OPERATIONS_IN_A_BARRIER = 8000, PARTS_IN_A_REMAINDER = 50;
 
-static int64_t units_of_loop(const Phase *phase, int depth) {
+int64_t phase_units_of_loop(const Phase *phase, int depth) {
     return depth == phase->depth - 1 ? ceiling_division(phase->trips[depth] - phase->overlaps, phase->granule)
                                      : phase->trips[depth];
 }
@@ -20,7 +20,7 @@ static int64_t units_of_loop(const Phase *phase, int depth) {
 int64_t phase_assign(const Phase *phase, int64_t first, int64_t end, Assignment *assignment) {
     int64_t taken = 0, below = phase->units;
     for (int d = phase->in_turn; d < phase->depth; d++) {
-        int64_t units = units_of_loop(phase, d), start = 0, count = units;
+        int64_t units = phase_units_of_loop(phase, d), start = 0, count = units;
         below /= units;
         if (!taken) {
             start = first / below % units;
@@ -85,7 +85,7 @@ typedef struct {
 static Phase with_granule(Phase phase, int64_t granule) {
     phase.granule = granule;
     phase.units = 1;
-    for (int d = phase.in_turn; d < phase.depth; d++) phase.units *= units_of_loop(&phase, d);
+    for (int d = phase.in_turn; d < phase.depth; d++) phase.units *= phase_units_of_loop(&phase, d);
     return phase;
 }
 

@@ -14,12 +14,16 @@ Node *append_node(Lowering *l, Node node) {
     return placed;
 }
 
-static void lower_kernel(Lowering *l, const Term *body, const Site *site) {
-    Kernel *kernel = pass_kernel(l->terms, l->target, &l->program, &site->nest, body, site->from, site->to);
+void append_kernel(Lowering *l, Kernel *kernel) {
     l->ops += max64(kernel->block.ops.count, LEAST_OPS_COUNTED);
     if (l->ops > MAX_PROGRAM_OPS)
         context_fail(l->context, WHORL_TOO_LARGE, "the code has more than %d operations", MAX_PROGRAM_OPS);
     append_node(l, (Node){NODE_KERNEL, .kernel = kernel});
+}
+
+static void lower_kernel(Lowering *l, const Term *body, const Site *site) {
+    if (l->target->machine.catalogue && lower_to_codelets(l, body, site)) return;
+    append_kernel(l, pass_kernel(l->terms, l->target, &l->program, &site->nest, body, site->from, site->to));
 }
 
 bool is_same_place(const Site *site) {
@@ -55,6 +59,8 @@ void lower(Lowering *l, const Term *term, const Site *site) {
     Repeated repeated = as_repeated(term);
     if (term->kind == TERM_KERNEL)
         lower_kernel(l, term->child[0], site);
+    else if (term->kind == TERM_IMPORT)
+        lower_import(l, term, site);
     else if (term->kind == TERM_PAR)
         lower(l, term->child[0], site);
     else if (term_is(term, IS_MOVE) || (!repeated.body && term->kind != TERM_DIRECT_SUM))
@@ -98,7 +104,7 @@ Program lower_formula(Terms *t, const Target *target, const Term *formula, const
         l.program.scratch_bytes = l.used.scratch_bytes = round_up(sizeof(Assignment), MAX_VECTOR_BYTES);
     }
     lower(&l, formula, &site);
-    plan_prefetches(t->context, &target->machine, &l.program);
+    if (!target->machine.catalogue) plan_prefetches(t->context, &target->machine, &l.program);
     if (l.program.threads) deal_loops(t->context, &target->machine, &l.program);
     return l.program;
 }

@@ -16,3 +16,6 @@ Arrays contiguous_arrays(Context *context, const Term *formula, bool in_place);
 
 Program lower_formula(Terms *t, const Target *target, const Term *formula, const Arrays *arrays,
                       const RowSummer *summer);
+
+/* The lanes of the one codelet that can stand in for any kernel with that body and so many instances. */
+int plain_lanes(const Target *target, const Term *body, int instances);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loops/port.h"
+#include "loops/stages.h"
 #include "machine/machine.h"
 
 typedef struct {
@@ -28,10 +29,16 @@ typedef struct {
 } Site;
 
 Node *append_node(Lowering *l, Node node);
+void append_kernel(Lowering *l, Kernel *kernel);
 bool is_same_place(const Site *site);
+/* It lasts until l->used is put back. */
+Port new_buffer(Lowering *l, const Nest *nest, Shape shape);
 
 void lower(Lowering *l, const Term *term, const Site *site);
 void lower_copy(Lowering *l, const Site *site);
+/* False if it is left to the interpreter. */
+bool lower_to_codelets(Lowering *l, const Term *body, const Site *site);
+void lower_import(Lowering *l, const Term *import, const Site *site);
 void lower_product(Lowering *l, const Term *term, const Site *site);
 void lower_repeated(Lowering *l, Repeated repeated, const Site *site);
 /* Both loops as one. */

@@ -91,7 +91,12 @@ static bool matters(End *end, const Slots *slots) {
 static void scale_batch(End *end, int track, Batch *batch) {
     Builder *b = end->side.builder;
     int table = (int)min64(track, FACTOR_TABLES) - 1;
-    Scaling scaling = {b, end->side.kernel, &end->factors[table], track - 1 - table, &end->port->tracks[track]};
+    Scaling scaling = {b,
+                       end->side.kernel,
+                       &end->factors[table],
+                       track - 1 - table,
+                       &end->port->tracks[track],
+                       end->side.machine->catalogue != NULL};
     Value *results = NEW(b->context, Value, batch->count);
     for (int v = 0; v < batch->count; v++) {
         if (!matters(end, &batch->slots[v])) continue;
@@ -119,14 +124,20 @@ static void scatter(Ends *self, const Slots *slots, const Value *values, int cou
 }
 
 /* So many times the loops' addresses, and their distances in a fold. */
-static const Motion *motion_of(const Builder *b, const Nest *nest, const View *view, int addresses, int distances) {
-    Motion *motion = NEW(b->context, Motion, nest->depth);
+static const Motion *motion_of(Context *context, const Nest *nest, const View *view, int addresses, int distances) {
+    Motion *motion = NEW(context, Motion, nest->depth);
     for (int l = 0; l < nest->depth; l++) {
         Stride step = view->loops[l].step, back = view->loops[l].back;
-        motion[l] = (Motion){(addresses * step.address + distances * (step.key / 2)) * b->block.real_bytes,
-                             (addresses * back.address + distances * (back.key / 2)) * b->block.real_bytes};
+        motion[l] = (Motion){addresses * step.address + distances * (step.key / 2),
+                             addresses * back.address + distances * (back.key / 2)};
     }
     return motion;
+}
+
+Stream port_stream(Context *context, const Nest *nest, const Port *port, int real_bytes) {
+    const View *view = port_data(port);
+    return (Stream){port->memory, port->buffer,
+                    motion_of(context, nest, view, real_bytes, view->is_folded * real_bytes)};
 }
 
 static Port for_kernel(Context *context, const Nest *nest, Port port) {
@@ -145,10 +156,11 @@ static End open_end(Builder *b, const Target *target, Kernel *kernel, const Nest
     for (int i = 0; i < FACTOR_TABLES && i < port->count - 1; i++)
         end.factors[i] = table_create(b->context, nest, &port->tracks[1 + i],
                                       i == FACTOR_TABLES - 1 ? port->count - FACTOR_TABLES : 1, &b->block);
-    kernel->streams[stream] = (Stream){port->memory, port->buffer, motion_of(b, nest, view, 1, view->is_folded)};
+    kernel->streams[stream] = port_stream(b->context, nest, port, target->real_bytes);
     if (end.side.locator.has_mirror) {
         end.side.mirror_stream = kernel->stream_count++;
-        kernel->streams[end.side.mirror_stream] = (Stream){MEMORY_NONE, 0, motion_of(b, nest, view, 0, -2)};
+        kernel->streams[end.side.mirror_stream] =
+            (Stream){MEMORY_NONE, 0, motion_of(b->context, nest, view, 0, -2 * target->real_bytes)};
     }
     return end;
 }
@@ -174,6 +186,12 @@ static bool can_bypass(const Kernel *kernel, int depth) {
     return depth > 0 && !block->in_place && offsets % block_vector_bytes(block) == 0;
 }
 
+Block pass_shape(const Target *target, const Term *body, int instances, bool planar) {
+    int64_t reals = max64(body->lanes, next_power_of_two(instances)) * (planar ? 1 : 2);
+    int vector_bytes = (int)max64(min64(reals * target->real_bytes, target->machine.vector_bytes), MIN_VECTOR_BYTES);
+    return (Block){target->real_bytes, vector_bytes / target->real_bytes};
+}
+
 Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body, Port from,
                     Port to) {
     if (body->widest > MAX_KERNEL_LENGTH)
@@ -183,9 +201,8 @@ Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest
     to = for_kernel(t->context, nest, to);
     bool planar = !body->lanes && (!term_is(body, IS_LINEAR) || nest->lanes > vector_elements(target) ||
                                    (port_is_real(&from) && port_is_real(&to)));
-    int64_t reals = max64(body->lanes, next_power_of_two(nest->lanes)) * (planar ? 1 : 2);
-    int vector_bytes = (int)max64(min64(reals * target->real_bytes, target->machine.vector_bytes), MIN_VECTOR_BYTES);
-    Block shape = {target->real_bytes, vector_bytes / target->real_bytes, .in_place = ports_share_memory(&from, &to)};
+    Block shape = pass_shape(target, body, nest->lanes, planar);
+    shape.in_place = ports_share_memory(&from, &to) || target->machine.catalogue; /* one codelet serves both ways */
     Builder builder = {.context = t->context, .block = shape};
     Kernel *kernel = NEW(t->context, Kernel, 1);
     *kernel = (Kernel){.term = body, .block = shape, .stream_count = STREAM_TABLE};

@@ -49,7 +49,7 @@ static Port place_buffer(Lowering *l, const Nest *nest, Shape shape, const Term 
     return port_create(l->context, is_shared ? MEMORY_SHARED : MEMORY_SCRATCH, allocation->offset, view);
 }
 
-static Port new_buffer(Lowering *l, const Nest *nest, Shape shape) {
+Port new_buffer(Lowering *l, const Nest *nest, Shape shape) {
     return place_buffer(l, nest, shape, NULL, 0, &(Allocation){0});
 }
 

@@ -1,8 +1,7 @@
 /* A lowered formula: a tree of loops around kernels, and the tables that they read. */
 #pragma once
 
-#include "formula/term.h"
-#include "kernel/block.h"
+#include "kernel/catalogue.h"
 
 /* Each thread has scratch of its own. Only a threaded program has shared buffers. A stream in no memory is an index. */
 typedef enum {
@@ -37,10 +36,11 @@ typedef struct {
 } Stream;
 
 typedef struct {
-    const Term *term;
+    const Term *term; /* if that is an import, the block is empty, and the streams are the arguments */
     Block block;
     Stream streams[MAX_STREAMS];
     int stream_count;
+    Codelet *codelet; /* of a catalogue, if it has one for the block */
 } Kernel;
 
 typedef enum { NODE_LOOP, NODE_KERNEL } NodeKind;
@@ -99,6 +99,9 @@ typedef struct {
     bool may_run_serially; /* where that turns out to be faster */
     LIST(Phase) phases;
 } Program;
+
+/* The trips of a dealt loop, or of the innermost its granules. */
+int64_t phase_units_of_loop(const Phase *phase, int depth);
 
 /* Assigns the most units from first on that one call can do, and returns the first of the rest. */
 int64_t phase_assign(const Phase *phase, int64_t first, int64_t end, Assignment *assignment);

@@ -135,10 +135,10 @@ static void lower_repetition(Lowering *l, Repetition repetition, const Site *sit
 }
 
 void lower_repeated(Lowering *l, Repeated repeated, const Site *site) {
-    bool is_swept = has_panels(repeated.copies) && !repeated.in_front && site->nest.lanes == 1;
-    int width = site->nest.lanes == 1 && repeated.copies->lanes
-                    ? (int)min64(repeated.copies->lanes, 2 * vector_elements(l->target))
-                    : 1;
+    bool may_bind = site->nest.lanes == 1 && !repeated.body->has_imports;
+    bool is_swept = has_panels(repeated.copies) && !repeated.in_front && may_bind;
+    int width =
+        may_bind && repeated.copies->lanes ? (int)min64(repeated.copies->lanes, 2 * vector_elements(l->target)) : 1;
     lower_repetition(
         l,
         (Repetition){repeated.body, repeated.copies->rows, repeated.in_front, width, is_swept ? repeated.copies : NULL},

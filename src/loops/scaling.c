@@ -40,13 +40,8 @@ static Variation variation_of(const Scaling *s, const Slots *slots, const Comple
         }
         if (found.by_trip && found.by_lane == possible.by_lane && found.complex == possible.complex) break;
     }
-    return found;
-}
-
-static int repeated_part(Builder *b, int node, int part) {
-    int pattern[MAX_LANES];
-    for (int i = 0; i < MAX_LANES; i++) pattern[i] = i / 2 * 2 + part;
-    return build_shuffle(b, node, NONE, pattern);
+    bool is_one = !found.by_trip && !found.by_lane && complex_equal(first_trip[0], (Complex){1, 0});
+    return s->is_general && !is_one ? possible : found;
 }
 
 Value scaled(const Scaling *s, Slots slots, Parts parts) {
@@ -71,8 +66,8 @@ Value scaled(const Scaling *s, Slots slots, Parts parts) {
     int re = build_load(b, access, NONE);
     if (!varies.complex) return value_times_node(b, parts.value, re);
     if (field.kind == FIELD_FACTORS) {
-        int im = repeated_part(b, re, 1);
-        return parts_times_nodes(b, parts, repeated_part(b, re, 0), im);
+        int im = parts_repeated(b, re, 1);
+        return parts_times_nodes(b, parts, parts_repeated(b, re, 0), im);
     }
     access.offset += access.broadcast ? b->block.real_bytes : block_vector_bytes(&b->block);
     return parts_times_nodes(b, parts, re, build_load(b, access, NONE));

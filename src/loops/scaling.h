@@ -11,6 +11,7 @@ typedef struct {
     Reader *reader;
     int track; /* in the reader's table */
     const Track *diagonal;
+    bool is_general; /* the code must serve other factors too, so only ones are constants */
 } Scaling;
 
 Value scaled(const Scaling *scaling, Slots slots, Parts parts);

@@ -23,6 +23,7 @@ struct Table {
     int64_t records, record_bytes, alignment, offset;
     LIST(Field) fields;
     LIST(int64_t) field_offsets;
+    ColumnList columns;
 };
 
 static bool depends_on(const Track *track, int loop) {
@@ -79,10 +80,15 @@ Stride table_place(const Table *table, int track, int64_t record, int slot) {
     return stride_sum(table->sources[track].slots[slot], table->sources[track].records[record]);
 }
 
+const Diagonal *table_diagonal(const Table *table, int track) { return table->sources[track].track.diagonal; }
+
+int64_t table_entry(const Table *table, int track, int64_t record, int slot) {
+    return view_address(&table->sources[track].track.view, table_place(table, track, record, slot));
+}
+
 Complex table_factor(const Table *table, int track, int64_t record, int slot) {
-    const Track *source = &table->sources[track].track;
-    int64_t entry = view_address(&source->view, table_place(table, track, record, slot));
-    return entry == HOLE ? (Complex){1, 0} : diagonal_at(source->diagonal, entry);
+    int64_t entry = table_entry(table, track, record, slot);
+    return entry == HOLE ? (Complex){1, 0} : diagonal_at(table_diagonal(table, track), entry);
 }
 
 static bool same_field(const Table *table, const Field *a, const Field *b) {
@@ -139,9 +145,26 @@ static bool same_contents(const Table *a, const Table *b) {
     return true;
 }
 
+static void add_columns(Context *context, Table *table, const Field *field, int64_t offset) {
+    int places = field->kind == FIELD_INDEX ? 1 : field->kind == FIELD_FACTOR ? 2 : table->lanes;
+    for (int i = 0; i < places; i++) {
+        if (field->kind >= FIELD_INDEX) {
+            PUSH(context, table->columns, (Column){field, offset + i * table->real_bytes, .slot = i});
+            continue;
+        }
+        if (i == 0 || (field->kind != FIELD_FACTOR && field->slots.slot[i] != field->slots.slot[i - 1]))
+            PUSH(context, table->columns, (Column){field, offset, field->slots.slot[i]});
+        Column *column = &table->columns.items[table->columns.count - 1];
+        column->places[i % 2 && (field->kind == FIELD_FACTOR || field->kind == FIELD_FACTORS)] |= 1U << i;
+        if (field->kind == FIELD_ALL_PARTS) column->places[1] |= 1U << (table->lanes + i);
+    }
+}
+
 static int64_t place_in_program(Context *context, Table *table, int64_t bytes, Program *program) {
     for (int t = program->tables.count - 1; t >= 0 && t >= program->tables.count - TABLES_COMPARED; t--)
         if (same_contents(table, program->tables.items[t])) return program->tables.items[t]->offset;
+    for (int f = 0; f < table->fields.count; f++)
+        add_columns(context, table, &table->fields.items[f], table->field_offsets.items[f]);
     table->offset = program->table_bytes;
     program->table_bytes = checked_sum(context, table->offset, round_up(bytes, MAX_VECTOR_BYTES));
     PUSH(context, program->tables, table);
@@ -162,43 +185,45 @@ void table_commit(Context *context, Kernel *kernel, const Reader *reader, Progra
     kernel->streams[reader->stream] = (Stream){MEMORY_TABLES, place_in_program(context, table, bytes, program), motion};
 }
 
-static void write_real(const Table *table, void *vector, int lane, long double value) {
-    if (table->real_bytes == sizeof(float))
-        ((float *)vector)[lane] = (float)value;
-    else
-        ((double *)vector)[lane] = (double)value;
+TableLayout table_layout(const Table *table) {
+    return (TableLayout){table->offset, table->records, table->record_bytes, table->columns};
 }
 
-static void write_factors(const Table *table, const Field *field, int64_t record, char *to) {
-    Complex factor = {0, 0};
-    for (int i = 0; i < (field->kind == FIELD_FACTOR ? 2 : table->lanes); i++) {
-        int slot = field->slots.slot[i];
-        if (i == 0 || (field->kind != FIELD_FACTOR && slot != field->slots.slot[i - 1]))
-            factor = table_factor(table, field->track, record, slot);
-        bool is_imaginary = i % 2 && (field->kind == FIELD_FACTOR || field->kind == FIELD_FACTORS);
-        write_real(table, to, i, field->scale * (is_imaginary ? factor.im : factor.re));
-        if (field->kind == FIELD_ALL_PARTS) write_real(table, to, table->lanes + i, field->scale * factor.im);
+int64_t column_integer(const Column *column, int64_t record) {
+    const Field *field = column->field;
+    if (field->kind == FIELD_INDEX) return field->indices[record];
+    return field->present[column->slot] && field->present[column->slot][record] ? -1 : 0;
+}
+
+static void write_part(const Table *table, void *vector, unsigned places, long double value) {
+    for (; places; places &= places - 1) {
+        if (table->real_bytes == sizeof(float))
+            ((float *)vector)[__builtin_ctz(places)] = (float)value;
+        else
+            ((double *)vector)[__builtin_ctz(places)] = (double)value;
     }
 }
 
-static void write_field(const Table *table, const Field *field, int64_t record, char *to) {
+static void write_column(const Table *table, const Column *column, int64_t record, char *to) {
+    const Field *field = column->field;
     if (field->kind == FIELD_INDEX) {
-        *(int64_t *)(void *)to = field->indices[record] * table->real_bytes;
+        *(int64_t *)(void *)to = column_integer(column, record) * table->real_bytes;
     } else if (field->kind == FIELD_MASK) {
-        for (int i = 0; i < table->lanes; i++)
-            memset(to + i * table->real_bytes, field->present[i] && field->present[i][record] ? 0xFF : 0,
-                   (size_t)table->real_bytes);
+        memset(to, (int)column_integer(column, record), (size_t)table->real_bytes);
     } else {
-        write_factors(table, field, record, to);
+        Complex factor = table_factor(table, field->track, record, column->slot);
+        write_part(table, to, column->places[0], field->scale * factor.re);
+        write_part(table, to, column->places[1], field->scale * factor.im);
     }
+}
+
+void table_write(const Table *table, char *to) {
+    const Column *first = table->columns.items, *end = first + table->columns.count;
+    for (int64_t r = 0; r < table->records; r++, to += table->record_bytes)
+        for (const Column *column = first; column < end; column++) write_column(table, column, r, to + column->offset);
 }
 
 void program_write_tables(const Program *program, char *tables) {
-    for (int t = 0; t < program->tables.count; t++) {
-        const Table *table = program->tables.items[t];
-        char *record = tables + table->offset;
-        for (int64_t r = 0; r < table->records; r++, record += table->record_bytes)
-            for (int f = 0; f < table->fields.count; f++)
-                write_field(table, &table->fields.items[f], r, record + table->field_offsets.items[f]);
-    }
+    for (int t = 0; t < program->tables.count; t++)
+        table_write(program->tables.items[t], tables + program->tables.items[t]->offset);
 }

@@ -1,6 +1,7 @@
 #include "machine/description.h"
 
 #include "base/integers.h"
+#include "base/key_values.h"
 #include "machine/sizes.h"
 
 #include <math.h>
@@ -124,24 +125,15 @@ void description_print(Text *text, const Description *description) {
 }
 
 typedef struct {
-    Context *context;
-    const char *source;
+    KeyValues file;
     Description description;
-    int line, version_line, line_of[LENGTH(keys)]; /* 0 for what has not been given */
+    int version_line, line_of[LENGTH(keys)]; /* 0 for what has not been given */
 } Reader;
 
-static const char *place_of(const Reader *r) {
-    enum { LONGEST_SOURCE = 80 }; /* leaves room for the cause */
-    int64_t cut = max64((int64_t)strlen(r->source) - LONGEST_SOURCE, 0);
-    Text place = text_create(r->context);
-    text_print(&place, "%s%s:%d", cut ? "..." : "", r->source + cut, r->line);
-    return place.bytes;
-}
-
-#define FAIL(r, format, ...) context_fail((r)->context, WHORL_INVALID, "%s: " format, place_of(r), __VA_ARGS__)
+#define FAIL(r, ...) FAIL_ON_LINE(&(r)->file, __VA_ARGS__)
 
 static double word_in(const Reader *r, const Key *key, const char *value) {
-    Text known = text_create(r->context);
+    Text known = text_create(r->file.context);
     for (int i = 0; word_for(key, i); i++) {
         if (strcmp(value, word_for(key, i)) == 0) return i;
         text_print(&known, "%s%s", i == 0 ? "" : word_for(key, i + 1) ? ", " : " or ", word_for(key, i));
@@ -160,47 +152,26 @@ static double number_in(const Reader *r, const Key *key, const char *value) {
         (key->type == KEY_RATE || number == floor(number)) &&
         (key->type != KEY_POWER_OF_TWO || is_power_of_two((int64_t)number)))
         return number;
-    Text range = text_create(r->context);
+    Text range = text_create(r->file.context);
     print_value(&range, key, key->least);
     text_print(&range, " to ");
     print_value(&range, key, key->most);
     FAIL(r, "%s must be %s from %s, not '%.40s'", key->name, kinds[key->type], range.bytes, value);
 }
 
-static void read_version(Reader *r, const char *name, const char *value) {
-    char *end = NULL;
-    if (strcmp(name, "version") != 0) FAIL(r, "a machine description starts with 'version = %d'", VERSION);
-    if (r->version_line) FAIL(r, "version was already given on line %d", r->version_line);
-    if (strtod(value, &end) != VERSION || *end) FAIL(r, "this Whorl reads version %d, not '%.40s'", VERSION, value);
-    r->version_line = r->line;
-}
-
 static void read_key(Reader *r, const char *name, const char *value) {
     const Key *key = keys;
+    if (strcmp(name, "version") == 0) FAIL(r, "version was already given on line %d", r->version_line);
     while (strcmp(name, key->name) != 0)
         if (++key == keys + LENGTH(keys)) FAIL(r, "unknown key '%.40s'; whorl machine prints them all", name);
     if (r->line_of[key - keys]) FAIL(r, "%s was already given on line %d", name, r->line_of[key - keys]);
-    r->line_of[key - keys] = r->line;
+    r->line_of[key - keys] = r->file.line;
     char *text = r->description.machine.name;
     size_t room = sizeof r->description.machine.name;
     if (key->type != KEY_TEXT)
         set_value(&r->description, key, word_for(key, 0) ? word_in(r, key, value) : number_in(r, key, value));
     else if ((size_t)snprintf(text, room, "%s", value) >= room)
         FAIL(r, "%s is longer than %zu bytes", name, room - 1);
-}
-
-static char *trimmed(char *text) {
-    text += strspn(text, " \t");
-    for (char *end = strchr(text, '\0'); end > text && strchr(" \t", end[-1]);) *--end = '\0';
-    return text;
-}
-
-static void read_line(Reader *r, char *line) {
-    line[strcspn(line, "#")] = '\0';
-    char *value = line, *name = trimmed(strsep(&value, "="));
-    if (!value && !*name) return;
-    if (!value) FAIL(r, "expected 'key = value', not '%.40s'", name);
-    (r->version_line && strcmp(name, "version") != 0 ? read_key : read_version)(r, name, trimmed(value));
 }
 
 static void derive_facts(Machine *m) {
@@ -229,16 +200,16 @@ static void derive_rates(Rates *rates, const Machine *m) {
 static const Key *involve(Reader *r, const void *field) {
     const Key *key = keys;
     while ((const char *)&r->description + key->offset != field) key++;
-    r->line = (int)max64(r->line, r->line_of[key - keys]);
+    r->file.line = (int)max64(r->file.line, r->line_of[key - keys]);
     return key;
 }
 
 /* Fails unless the condition between two keys holds. The relation is what is wrong otherwise. */
 static void require(Reader *r, bool holds, const void *first, const char *relation, const void *second) {
     if (holds) return;
-    r->line = r->version_line;
+    r->file.line = r->version_line;
     const Key *pair[] = {involve(r, first), involve(r, second)};
-    Text cause = text_create(r->context);
+    Text cause = text_create(r->file.context);
     for (int i = 0; i < LENGTH(pair); i++) {
         text_print(&cause, "%s = ", pair[i]->name);
         print_value(&cause, pair[i], value_of(&r->description, pair[i]));
@@ -269,18 +240,12 @@ static void check_consistency(Reader *r) {
 }
 
 Description description_parse(Context *context, const char *source, const char *text) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    Reader r = {context, source, .description.machine.name = "unnamed"};
+
+    Reader r = {key_values_open(context, source, text), .description.machine.name = "unnamed"};
     for (const Key *key = keys; key < keys + LENGTH(keys); key++) set_value(&r.description, key, key->fallback);
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) text += strlen(byte_order_mark);
-    for (char *next = COPY(context, char, text, (int64_t)strlen(text) + 1); next;) {
-        char *line = next, *end = line + strcspn(line, "\r\n");
-        next = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
-        *end = '\0';
-        r.line++;
-        read_line(&r, line);
-    }
-    if (!r.version_line) read_version(&r, "", "");
+    key_values_expect_version(&r.file, "a machine description", VERSION);
+    r.version_line = r.file.line;
+    while (key_values_next(&r.file)) read_key(&r, r.file.key, r.file.value);
     derive_facts(&r.description.machine);
     derive_rates(&r.description.rates, &r.description.machine);
     check_consistency(&r);

@@ -82,10 +82,16 @@ Machine machine_pretending(Isa isa) {
     return machine;
 }
 
+#ifdef WHORL_GENERATED_LIBRARY
+/* Its codelets are those that plans for this description need. */
+extern const Machine machine_of_catalogue;
+Machine machine_capped(Isa cap) { return machine_of_catalogue; }
+#else
 Machine machine_capped(Isa cap) {
     pthread_once(&detection, detect);
     return machine_pretending(cap < host.isa ? cap : host.isa);
 }
+#endif
 
 Machine machine_current(Context *context) {
     const char *cap = getenv("WHORL_ISA");

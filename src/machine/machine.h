@@ -12,8 +12,12 @@ typedef struct {
     int ways;
 } Cache;
 
+typedef struct Catalogue Catalogue;
+
 typedef struct {
     Isa isa;
+    const Catalogue *catalogue; /* the codelets that the interpreter calls; NULL where code is made for each plan */
+    const char *c_target;       /* for C that no emitter here matches, its target's name; otherwise NULL */
     int vector_bytes, registers;
     bool has_lane_masks;          /* a load or store of any number of lanes costs no more than a whole one */
     bool has_quick_masked_stores; /* at least quicker than storing lane by lane */
@@ -44,6 +48,10 @@ typedef struct {
 
 InstructionSet instruction_set(Isa isa);
 const char *isa_name(Isa isa);
+
+static inline const char *code_name(const Machine *machine) {
+    return machine->c_target ? machine->c_target : isa_name(machine->isa);
+}
 
 /* An emitter whose code for that instruction set runs here: its own, or else the interpreter. */
 Isa isa_to_run(Isa isa);

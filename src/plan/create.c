@@ -4,6 +4,7 @@
 #include "plan/axis.h"
 #include "plan/cache.h"
 #include "plan/request.h"
+#include "plan/wisdom.h"
 
 #include <string.h>
 
@@ -39,7 +40,7 @@ static void create(Context *context, void *argument) {
         problem_read(context, creation->given, creation->given_bytes, &creation->problem_bytes);
     *creation->plan = cache_find(problem, creation->problem_bytes);
     if (*creation->plan) return;
-    if (problem->has_formula || problem_axes(problem) > MOST_AXES_ON_CALLERS_STACK)
+    if (problem->has_formula || wisdom_exists() || problem_axes(problem) > MOST_AXES_ON_CALLERS_STACK)
         context_run_deep(context, compile, creation);
     else
         compile(context, creation);

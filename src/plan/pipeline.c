@@ -5,6 +5,7 @@
 #include "plan/row_sums.h"
 #include "plan/threads.h"
 #include "plan/timing.h"
+#include "rules/directives.h"
 #include "search/tune.h"
 
 #include <stdlib.h>
@@ -40,6 +41,7 @@ static FastMemory fast_memory_of(const Request *request) {
 Setting pipeline_setting(const Request *request) {
     const Target *target = &request->target;
     return (Setting){.target = target,
+                     .wisdom = request->wisdom,
                      .stream = fast_memory_of(request),
                      .in_place = request->arrays.in_place,
                      .vec = vector_elements(target),
@@ -51,7 +53,8 @@ Setting pipeline_setting(const Request *request) {
 }
 
 Compilation pipeline_rewrite(Terms *t, const Request *request) {
-    const Term *formula = request->formula;
+    const Term *formula =
+        follow_directives(t, request->formula, &request->target, request->threads, request->keeps_imports);
     bool names_threads = formula->kind == TERM_PAR && !is_finished(formula);
     Search *search =
         search_within_limit(t, request, names_threads ? formula->child[0] : formula, options_kept[request->effort]);
@@ -77,6 +80,7 @@ Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
 Compilation pipeline_compile(Terms *t, const Request *request) {
     Compilation c = pipeline_rewrite(t, request);
     c.program = lower_within_limit(t, request, c.formula, c.cost);
-    c.program.may_run_serially = !request->exact_threads && !request->formula->threads;
+    c.program.may_run_serially =
+        !request->exact_threads && !request->formula->threads && !request->formula->has_directives;
     return c;
 }

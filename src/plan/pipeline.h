@@ -12,6 +12,8 @@ typedef struct {
 
     int threads; /* a ceiling, unless exact */
     bool exact_threads;
+    bool keeps_imports; /* the code can call them */
+    const Recollection *wisdom;
     int64_t memory_limit; /* for tables and workspace together; 0 for none */
     whorl_effort effort;
     int timing_offset;

@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/integers.h"
+#include "formula/atoms.h"
 #include "plan/axis.h"
 #include "plan/steps.h"
+#include "plan/wisdom.h"
 
 static Layout layout_of(const Steps *s, int side, int64_t split) {
     Context *context = s->terms->context;
@@ -34,6 +36,21 @@ static void check_outputs_apart(Context *context, Layout out) {
                  "output axes interleave over more than 2^22 reals, too many to rule out an overlap: %s", axes.bytes);
 }
 
+/* They would be right, but left to the interpreter. */
+static void refuse_what_has_no_codelets(Context *context, const Problem *problem, const Catalogue *catalogue) {
+    if (!catalogue->has_type[problem->type])
+        context_fail(context, WHORL_INVALID, "this library was generated without %s",
+                     problem->type == WHORL_F32 ? "f32" : "f64");
+    unsigned kinds = catalogue->kinds | 1U << WHORL_COPY;
+    for (int i = 0; i < problem_axes(problem) && !problem->has_formula; i++)
+        if (catalogue->kinds >> problem->dimensions[i].kind & 1)
+            kinds |= 1U << kind_of_leading_axes((TermKind)problem->dimensions[i].kind);
+    for (int i = 0; i < problem_axes(problem) && !problem->has_formula; i++)
+        if (!(kinds >> problem->dimensions[i].kind & 1))
+            context_fail(context, WHORL_INVALID, "this library was generated without %s",
+                         spelling_of((TermKind)problem->dimensions[i].kind)->name);
+}
+
 Request problem_request(Terms *t, const Problem *problem) {
     Request request = {.target = problem_target(problem),
                        .effort = (whorl_effort)problem->effort,
@@ -42,6 +59,8 @@ Request problem_request(Terms *t, const Problem *problem) {
                        .memory_limit = problem->memory_limit,
                        .timing_offset = problem->timing_offset,
                        .deadline = seconds_now() + problem->time_limit};
+    if (request.target.machine.catalogue)
+        refuse_what_has_no_codelets(t->context, problem, request.target.machine.catalogue);
     Steps steps = steps_of(t, problem, &request.target);
     long double scale = problem->scale;
     for (int i = 0; i < steps.count; i++) {
@@ -54,5 +73,6 @@ Request problem_request(Terms *t, const Problem *problem) {
     bool may_overwrite =
         (problem->in_place || problem->destroy_input) && layout_overlap(t->context, in) == OVERLAP_NONE;
     request.arrays = (Arrays){in, out, problem->in_place, may_overwrite};
+    request.wisdom = wisdom_for(t, &request);
     return request;
 }

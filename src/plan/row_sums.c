@@ -14,7 +14,9 @@ static void compile_and_run(Context *context, void *argument) {
     Job *job = argument;
     const Term *term = job->term;
     Terms terms = terms_extending(context, job->summer->terms);
-    Request request = contiguous_request(context, (Target){job->summer->target->machine, sizeof(double)}, term, false);
+    Machine machine = job->summer->target->machine;
+    if (machine.c_target) machine = machine_current(context); /* which is quicker than interpreting for that target */
+    Request request = contiguous_request(context, (Target){machine, sizeof(double)}, term, false);
     Program program = pipeline_lower(&terms, &request, term);
     double *ones = NEW(context, double, 2 * term->columns);
     for (int64_t i = 0; i < term->columns; i++) ones[2 * i] = 1;

@@ -19,12 +19,14 @@ static inline void offer(Choices *choices, int64_t value, unsigned variant) {
 
 typedef enum { SUBJECT_DFT, SUBJECT_REAL_TRANSFORM, SUBJECT_TRANSFORM, SUBJECT_ANY } Subject;
 
-typedef struct {
+struct Rule {
     const char *name;
-    Subject subject; /* a rule on transforms leaves nothing to decide in its result but smaller transforms */
+    Subject subject;
     void (*choices)(const Term *term, const Setting *setting, Choices *choices); /* none where it does not apply */
     const Term *(*expand)(Terms *t, const Term *term, const Setting *setting, Choice choice);
-} Rule;
+    /* Without this, a rule on transforms leaves nothing to decide in its result but smaller transforms. */
+    bool leaves_structure;
+};
 
 /* Each ends with NULL. The stream tag is an obligation: where one of its rules applies, no other is tried. The par
  * rules come after all others, so that threads have no say in the arithmetic. */

@@ -87,6 +87,7 @@ static void enter_kronecker(const Term *kron, bool is_left, Setting *setting) {
     /* Left of a ⊗, a term's elements are not neighbours in memory. */
     if (setting->lanes > 1 || is_left) {
         setting->vec = 1;
+        setting->stream.bytes = 0;
         setting->in_crowding = crowding_within(setting, setting->in_crowding, of_strip);
         setting->out_crowding = crowding_within(setting, setting->out_crowding, of_strip);
     } else if (setting->vec > 1 && !setting->in_panels) {
@@ -130,7 +131,8 @@ Setting setting_for(const Term *term, Setting setting) {
     if (setting.in_kernel && setting.vec == 1) setting.lanes = 1;
     if (setting.in_kernel || setting.vec == 1) setting.output_is_spare = false;
     if (setting.vec > 1) setting.is_real = false;
-    if (setting.in_kernel || setting.vec == 1 || !exceeds_fast_memory(term, &setting)) setting.stream.bytes = 0;
+    bool is_narrowed = setting.vec == 1 && vector_elements(setting.target) > 1;
+    if (setting.in_kernel || is_narrowed || !exceeds_fast_memory(term, &setting)) setting.stream.bytes = 0;
     if (!setting.stream.bytes) {
         setting.in_place = false;
         setting.stream = (FastMemory){.is_beyond_caches =

@@ -11,8 +11,13 @@ typedef struct {
     bool is_beyond_caches; /* the data is so large that none would keep it until the next trip */
 } FastMemory;
 
+typedef struct Recollection Recollection;
+typedef struct Rule Rule;
+
 typedef struct {
     const Target *target;
+    const Recollection *wisdom;
+    const Rule *const *more_rules; /* to try beside the usual ones; or NULL */
     int64_t
         memory_limit; /* in bytes, for the whole plan's tables and buffers, if the usual plan exceeds it; otherwise 0 */
     FastMemory stream; /* what the term must still be cut into panels for; all zeros if nothing */

@@ -18,6 +18,8 @@ static const double RAGGED_ACCESS = 0.1;                    /* more, where rows 
 static const double INDEXED_VECTOR = 0.3, PIECEWISE_VECTOR = 0.1, INDEXED_ELEMENT = 1;
 static const double SPILL = 0.2, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
 
+static const double IMPORTED_ELEMENT = 4; /* a guess, with its copies */
+
 /* In vector operations. */
 static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7;
 
@@ -218,6 +220,7 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
 Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
     if (term->kind == TERM_PAR && !setting->in_kernel) return phase_cost(term, setting, parts[0]);
     if (term_is(term, IS_MOVE)) return move_cost(term, 1, setting);
+    if (term->kind == TERM_IMPORT) return (Cost){.cycles = PASS + IMPORTED_ELEMENT * (double)term->widest};
     if (term->kind == TERM_MATRIX) return matrix_cost(term, setting);
     if (term->kind == TERM_KERNEL) return kernel_cost(term->child[0], setting, parts[0]);
     if (term->kind == TERM_KRONECKER) return kronecker_cost(term, setting, parts);

@@ -1,13 +1,22 @@
 #include "search/search.h"
 
 #include "formula/syntax.h"
+#include "kernel/catalogue.h"
+#include "search/recall.h"
 
 static Solution solve(Search *s, const Term *term, const Setting *setting);
+
+/* A catalogue has codelets for the kernels that it knows, for copies, and for the few sums that rules write out. */
+static bool is_left_to_interpreter(const Search *s, const Term *term, const Setting *setting) {
+    if (!setting->target->machine.catalogue || term->kind != TERM_KERNEL || !s->uses_rules) return false;
+    const Term *body = term->child[0];
+    return !map_find(&s->recalled, (uint64_t)body->id) && !term_is(body, IS_MOVE) && body->kind != TERM_MATRIX;
+}
 
 /* Solves the term's parts. With only_transforms, all else in it is taken as it stands. */
 static Solution solve_parts(Search *s, const Term *term, const Setting *setting, bool only_transforms) {
     enum { USUAL_CHILDREN = 8 };
-    if (!has_children(term) || term_is(term, IS_MOVE | IS_BROKEN_DOWN))
+    if (!has_children(term) || term->kind == TERM_IMPORT || term_is(term, IS_MOVE | IS_BROKEN_DOWN))
         return (Solution){term, cost_of(term, setting, NULL)};
     const Term *few_children[USUAL_CHILDREN];
     Cost few_costs[USUAL_CHILDREN];
@@ -29,13 +38,15 @@ static Solution solve_parts(Search *s, const Term *term, const Setting *setting,
     Term shape = *term; /* the model must see the children that the costs belong to, even if the result simplifies */
     const Term *result = changed ? with_children(s->terms, term, children) : term;
     shape.child = children;
-    return (Solution){
-        result, cost_of(result->kind == term->kind && result->count == term->count ? result : &shape, setting, costs)};
+    Cost cost = cost_of(result->kind == term->kind && result->count == term->count ? result : &shape, setting, costs);
+    if (is_left_to_interpreter(s, result, setting)) cost.cycles *= INTERPRETER_SLOWDOWN;
+    return (Solution){result, cost};
 }
 
 static Solution solve_option(Search *s, const Goal *goal, const Option *option) {
     const Term *expansion = option->expansion;
-    return solve_parts(s, expansion, &goal->setting, option->rule && option->rule->subject != SUBJECT_ANY);
+    return solve_parts(s, expansion, &goal->setting,
+                       option->rule && option->rule->subject != SUBJECT_ANY && !option->rule->leaves_structure);
 }
 
 static void consider(Search *s, Goal *goal, Option option) {
@@ -68,14 +79,25 @@ static void try_rules(Search *s, Goal *goal, const Rule *const *rule) {
     }
 }
 
-static void explore(Search *s, Goal *goal) {
-    Context *context = s->terms->context;
-    goal->options = NEW(context, Option, s->options_kept + 1);
-    if (s->uses_rules && must_stream(goal->term, &goal->setting)) try_rules(s, goal, stream_rules);
-    if (goal->option_count) return;
+static void try_usual_options(Search *s, Goal *goal) {
     if (s->uses_rules) try_rules(s, goal, general_rules);
     if (goal->setting.places_threads) try_rules(s, goal, par_rules);
     if (can_keep_shape(goal->term, &goal->setting)) consider(s, goal, (Option){.expansion = goal->term});
+}
+
+static void explore(Search *s, Goal *goal) {
+    Context *context = s->terms->context;
+    goal->options = NEW(context, Option, s->options_kept + 1);
+    Option known = {0};
+    known.rule = s->uses_rules ? recall(s->terms, goal->term, &goal->setting, &known.expansion) : NULL;
+    if (known.rule) {
+        *map_place(context, &s->recalled, (uint64_t)known.expansion->id) = goal;
+        consider(s, goal, known);
+        return;
+    }
+    if (s->uses_rules && must_stream(goal->term, &goal->setting)) try_rules(s, goal, stream_rules);
+    if (!goal->option_count) try_usual_options(s, goal);
+    if (s->uses_rules && goal->setting.more_rules) try_rules(s, goal, goal->setting.more_rules);
     if (goal->option_count == 0)
         context_fail(context, WHORL_TOO_LARGE,
                      "a transform of length %lld needs a convolution that is past the limit of 2^40",
@@ -100,6 +122,7 @@ static Solution solve(Search *s, const Term *term, const Setting *setting) {
     goal->version = s->version;
     goal->depth = s->depth;
     const Option *option = &goal->options[goal->chosen];
+    PUSH(s->terms->context, s->used, goal);
     if (option->rule) PUSH(s->terms->context, s->derivation, goal);
     s->depth += option->rule != NULL;
     goal->solution = solve_option(s, goal, option);
@@ -117,7 +140,7 @@ Search *search_create(Terms *t, const Term *formula, Setting setting, int option
 
 Solution search_solution(Search *s) {
     s->version++;
-    s->derivation.count = 0;
+    s->derivation.count = s->used.count = 0;
     return solve(s, s->root->term, &s->root->setting);
 }
 

@@ -29,10 +29,11 @@ typedef struct {
     Terms *terms;
     int options_kept;
     bool uses_rules;
-    Map goals;
+    Map goals, recalled; /* the latter has the solutions that were known */
     Goal *root;
     int version, depth;
-    LIST(Goal *) derivation; /* the goals that the current solution uses, each once, parents first */
+    LIST(Goal *) used;       /* the goals that the current solution uses, each once, parents first */
+    LIST(Goal *) derivation; /* those of them that a rule rewrites */
 } Search;
 
 /* A formula that is already finished is its own solution, with an empty derivation. */

@@ -8,6 +8,7 @@ typedef struct {
     Context *context;
     LIST(Step) steps;
     LIST(int64_t) trips; /* of the enclosing loops, whose counters are the first registers */
+    LIST(int64_t) words;
     int registers;
 } Assembler;
 
@@ -37,15 +38,37 @@ static void assemble_block(Assembler *a, const Block *block) {
     a->registers = (int)max64(a->registers, fresh);
 }
 
-static void assemble_kernel(Assembler *a, const Kernel *kernel) {
+static void assemble_call(Assembler *a, const Kernel *kernel, const Node *loop) {
+    Step call = {STEP_CALL,
+                 .codelet = kernel->codelet,
+                 .words = a->words.count,
+                 .own_trips = loop ? loop->loop.trips : 1,
+                 .stream_count = kernel->stream_count,
+                 .overlaps = loop && loop->loop.overlaps};
+    for (int s = 0; s < MAX_STREAMS; s++) {
+        Motion motion = loop && s < kernel->stream_count ? kernel->streams[s].motion[a->trips.count] : (Motion){0};
+        PUSH(a->context, a->words, motion.step);
+        call.back[s] = motion.back;
+    }
+    for (const Op *op = kernel->block.ops.items; op < kernel->block.ops.items + kernel->block.ops.count; op++)
+        if (accesses_data(op)) PUSH(a->context, a->words, op->access.offset / kernel->block.real_bytes);
+    PUSH(a->context, a->steps, call);
+}
+
+/* loop is a codelet's own, or NULL. */
+static void assemble_kernel(Assembler *a, const Kernel *kernel, const Node *loop) {
     for (int s = 0; s < kernel->stream_count; s++) {
         const Stream *stream = &kernel->streams[s];
         PUSH(a->context, a->steps, (Step){STEP_AIM, .stream = s, .memory = stream->memory, .offset = stream->offset});
         for (int d = 0; d < a->trips.count; d++)
-            PUSH(a->context, a->steps,
-                 (Step){STEP_ADVANCE, d, .trips = a->trips.items[d], .stream = s, .motion = stream->motion[d]});
+            if (stream->motion[d].step || stream->motion[d].back)
+                PUSH(a->context, a->steps,
+                     (Step){STEP_ADVANCE, d, .trips = a->trips.items[d], .stream = s, .motion = stream->motion[d]});
     }
-    assemble_block(a, &kernel->block);
+    if (kernel->codelet)
+        assemble_call(a, kernel, loop);
+    else
+        assemble_block(a, &kernel->block);
 }
 
 static void assemble_nodes(Assembler *a, const Node *node);
@@ -53,6 +76,11 @@ static void assemble_nodes(Assembler *a, const Node *node);
 static void assemble_loop(Assembler *a, const Node *loop) {
     int counter = a->trips.count;
     bool is_assigned = loop->loop.sharing != LOOP_PRIVATE;
+    const Node *body = loop->loop.body;
+    if (!is_assigned && body && body->kind == NODE_KERNEL && !body->next && body->kernel->codelet) {
+        assemble_kernel(a, body->kernel, loop);
+        return;
+    }
     a->registers = (int)max64(a->registers, counter + 1);
     PUSH(a->context, a->steps, (Step){STEP_BEGIN_LOOP, counter, .is_assigned = is_assigned});
     int first = a->steps.count;
@@ -69,7 +97,7 @@ static void assemble_nodes(Assembler *a, const Node *node) {
         int begin = a->steps.count;
         if (node->phase) PUSH(a->context, a->steps, (Step){.kind = STEP_BEGIN_PHASE, .target = node->phase});
         switch (node->kind) {
-        case NODE_KERNEL: assemble_kernel(a, node->kernel); break;
+        case NODE_KERNEL: assemble_kernel(a, node->kernel, NULL); break;
         case NODE_LOOP: assemble_loop(a, node); break;
         }
         if (node->phase) a->steps.items[begin].body = a->steps.count;
@@ -80,9 +108,12 @@ Code emit_for_interpreter(Context *context, const Program *program) {
     Assembler a = {.context = context};
     assemble_nodes(&a, program->first);
     Code code = {interpret, text_create(context), text_create(context), a.registers * (int64_t)sizeof(Register)};
-    size_t step_bytes = (size_t)a.steps.count * sizeof(Step);
+    size_t step_bytes = (size_t)a.steps.count * sizeof(Step), word_bytes = (size_t)a.words.count * sizeof(int64_t);
+    for (int i = 0; i < a.steps.count; i++)
+        if (a.steps.items[i].kind == STEP_CALL) a.steps.items[i].words -= a.words.count;
     static const char padding[MAX_VECTOR_BYTES];
-    text_append(&code.pool, padding, -(step_bytes + sizeof(Trailer)) % MAX_VECTOR_BYTES);
+    text_append(&code.pool, padding, -(word_bytes + step_bytes + sizeof(Trailer)) % MAX_VECTOR_BYTES);
+    if (word_bytes) text_append(&code.pool, a.words.items, word_bytes);
     if (step_bytes) text_append(&code.pool, a.steps.items, step_bytes);
     text_append(&code.pool, &(Trailer){a.steps.count}, sizeof(Trailer));
     return code;

@@ -3,7 +3,15 @@
 
 #include "emit/emit.h"
 
-typedef enum { STEP_BEGIN_PHASE, STEP_BEGIN_LOOP, STEP_END_LOOP, STEP_AIM, STEP_ADVANCE, STEP_OPERATE } StepKind;
+typedef enum {
+    STEP_BEGIN_PHASE,
+    STEP_BEGIN_LOOP,
+    STEP_END_LOOP,
+    STEP_AIM,
+    STEP_ADVANCE,
+    STEP_OPERATE,
+    STEP_CALL
+} StepKind;
 
 /* The frame is an array of these, growing downwards. An f32 is kept in a double. */
 typedef union {
@@ -23,6 +31,13 @@ typedef struct {
             int64_t offset;
             Motion motion;
         };
+        struct { /* the codelet does the innermost loop itself */
+            Codelet *codelet;
+            int64_t words, own_trips; /* the former counts down from the steps */
+            int stream_count;
+            bool overlaps;
+            int64_t back[MAX_STREAMS];
+        };
         struct {
             int real_bytes, lanes;
             Op op; /* with registers for operands */
@@ -31,7 +46,7 @@ typedef struct {
     };
 } Step;
 
-/* The pool ends with the steps and then this. */
+/* The pool ends with the codelets' words, the steps, and then this. */
 typedef struct {
     int64_t step_count;
 } Trailer;

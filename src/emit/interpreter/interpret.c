@@ -63,8 +63,7 @@ static void fuse(const State *state, const Step *step, double *result) {
     const double *a = operand(state, step, 0), *b = operand(state, step, 1), *c = operand(state, step, 2);
     Opcode opcode = step->op.opcode;
     for (int i = 0; i < step->lanes; i++) {
-        double x = opcode == OP_FNMA ? -a[i] : a[i],
-               z = opcode == OP_FMS || opcode == (i % 2 ? OP_FMSUBADD : OP_FMADDSUB) ? -c[i] : c[i];
+        double x = opcode == OP_FNMA ? -a[i] : a[i], z = subtracts_addend(opcode, i) ? -c[i] : c[i];
         result[i] = step->real_bytes == sizeof(float) ? fmaf((float)x, (float)b[i], (float)z) : fma(x, b[i], z);
     }
 }
@@ -98,6 +97,15 @@ static void operate(const State *state, const Step *step) {
     }
 }
 
+static void call(const State *state, const Step *step, const int64_t *words) {
+    uintptr_t at[MAX_STREAMS];
+    for (int s = 0; s < step->stream_count; s++) at[s] = (uintptr_t)state->bases[s] + (uintptr_t)state->offsets[s];
+    step->codelet(at, words, step->own_trips - step->overlaps);
+    if (!step->overlaps) return;
+    for (int s = 0; s < step->stream_count; s++) at[s] += (uintptr_t)((step->own_trips - 1) * words[s] - step->back[s]);
+    step->codelet(at, words, 1);
+}
+
 static int64_t end_of_loop(const Step *step, const Assignment *assigned) {
     return step->is_assigned ? assigned->trips[step->target].first + assigned->trips[step->target].count : step->trips;
 }
@@ -127,6 +135,7 @@ void interpret(const void *in, void *out, void *scratch, const void *tables) {
                 *trip * step->motion.step - (*trip == step->trips - 1 ? step->motion.back : 0);
             break;
         case STEP_OPERATE: operate(&state, step); break;
+        case STEP_CALL: call(&state, step, (const int64_t *)(const void *)steps + step->words); break;
         }
     }
 }

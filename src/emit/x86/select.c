@@ -36,7 +36,7 @@ static Words constant_words(const Block *block, const double *lanes) {
     return words;
 }
 
-static Words pattern_words(const Block *block, const int *pattern) {
+Words pattern_words(const Block *block, const int *pattern) {
     Words words = {0};
     int per_lane = block->real_bytes / 4;
     for (int i = 0; i < block->lanes * per_lane; i++)

@@ -49,6 +49,8 @@ typedef struct {
 
 void select_block(Selector *s, const Block *block);
 
+Words pattern_words(const Block *block, const int *pattern);
+
 /* One bit for each. */
 unsigned accessed_words(const Block *block, const Access *access);
 

@@ -1,0 +1,221 @@
+#include "cli/options.h"
+
+#include "base/integers.h"
+#include "base/key_values.h"
+#include "cli/files.h"
+#include "machine/sizes.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* LIST and EACH may be repeated, and LIST is also parted by commas. */
+typedef enum { FLAG, TEXT, CHOICE, COUNT, INTEGERS, LENGTHS, NUMBER, SECONDS, SIZE, LIST, EACH } Sort;
+
+typedef struct {
+    const char *name;
+    Sort sort;
+    size_t offset;
+    unsigned uses;
+    const char *const *choices;
+    char letter;
+} Option;
+
+#define AT(member) offsetof(Options, member)
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const Option table[] = {
+    {"file", TEXT, AT(formula_file), FOR_FORMULAS, .letter = 'f'},
+    {"type", CHOICE, AT(type), (FOR_PLANS & ~FOR_RUN) | FOR_C, WORDS("f64", "f32")},
+    {"in-place", FLAG, AT(in_place), FOR_FORMULAS & ~FOR_RUN},
+    {"effort", CHOICE, AT(effort), FOR_PLANS, WORDS("estimate", "measure", "patient")},
+    {"time-limit", SECONDS, AT(time_limit), FOR_PLANS | FOR_SEARCH | FOR_LIBRARY | FOR_SPACE},
+    {"threads", COUNT, AT(threads), FOR_PLANS | FOR_SEARCH},
+    {"memory", SIZE, AT(memory_bytes), FOR_PLANS},
+    {"machine", TEXT, AT(machine_file), FOR_EXPLAIN | FOR_BENCH | FOR_MODEL | FOR_MACHINE | FOR_C},
+    {"wisdom", TEXT, AT(wisdom_file), FOR_PLANS},
+    {"stage", TEXT, AT(stage), FOR_EXPLAIN},
+    {"equals", TEXT, AT(equals), FOR_VERIFY},
+
+    {"axes", INTEGERS, AT(axes), FOR_RUN},
+    {"n", LENGTHS, AT(lengths), FOR_RUN},
+    {"keep", LENGTHS, AT(kept), FOR_RUN},
+    {"norm", CHOICE, AT(norm), FOR_RUN, WORDS("none", "divide", "ortho")},
+    {"scale", NUMBER, AT(scale), FOR_RUN},
+    {"shift", CHOICE, AT(shifts), FOR_RUN, WORDS("none", "in", "out", "both")},
+    {"unordered", TEXT, AT(order_file), FOR_RUN},
+    {"transpose", INTEGERS, AT(transposition), FOR_RUN},
+    {"raw", TEXT, AT(raw_type), FOR_RUN},
+    {"shape", LENGTHS, AT(raw_shape), FOR_RUN},
+
+    {"name", TEXT, AT(name), FOR_GEN | FOR_CODELET},
+    {"output", TEXT, AT(output), FOR_GEN | FOR_CODELET | FOR_LIBRARY, .letter = 'o'},
+    {"target", CHOICE, AT(target), FOR_C, WORDS("c", "vector", "sse2", "avx2", "avx512", "neon")},
+    {"no-fma", FLAG, AT(avoids_fma), FOR_C},
+    {"schedule", CHOICE, AT(schedule), FOR_C, WORDS("depth", "blocked", "breadth")},
+    {"temporaries", CHOICE, AT(temporaries), FOR_C, WORDS("scalar", "array")},
+    {"split", FLAG, AT(is_split), FOR_GEN | FOR_CODELET},
+    {"digit-reversed", COUNT, AT(reversed_radix), FOR_GEN | FOR_CODELET},
+    {"codelet", FLAG, AT(makes_codelet), FOR_CODELET},
+    {"twiddles", CHOICE, AT(twiddles), FOR_CODELET, WORDS("none", "in", "out")},
+    {"rotation", COUNT, AT(rotation), FOR_CODELET},
+    {"strides", INTEGERS, AT(strides), FOR_CODELET},
+    {"loop", FLAG, AT(loops), FOR_CODELET},
+    {"distances", INTEGERS, AT(distances), FOR_CODELET},
+    {"library", FLAG, AT(makes_library), FOR_LIBRARY},
+    {"kinds", LIST, AT(kinds), FOR_LIBRARY},
+    {"code-size", SIZE, AT(code_bytes), FOR_LIBRARY},
+    {"tune", FLAG, AT(tunes), FOR_LIBRARY},
+    {"cc", TEXT, AT(compiler), FOR_LIBRARY | FOR_SEARCH},
+    {"run", TEXT, AT(runner), FOR_LIBRARY | FOR_SEARCH},
+
+    {"top", LIST, AT(top), FOR_SEARCH | FOR_SPACE},
+    {"bottom", LIST, AT(bottom), FOR_SEARCH | FOR_SPACE},
+    {"factors", LIST, AT(factors), FOR_SEARCH | FOR_SPACE},
+    {"radices", LIST, AT(radices), FOR_SEARCH | FOR_SPACE},
+    {"candidate", EACH, AT(candidates), FOR_SEARCH | FOR_SPACE},
+    {"strategy", CHOICE, AT(strategy), FOR_SEARCH | FOR_SPACE, WORDS("dp", "exhaustive", "random")},
+    {"seed", COUNT, AT(seed), FOR_SEARCH | FOR_SPACE},
+    {"space", TEXT, AT(space_file), FOR_SEARCH},
+    {"list", FLAG, AT(only_lists), FOR_SEARCH},
+    {"save", TEXT, AT(saved_file), FOR_SEARCH},
+    {"report", TEXT, AT(report_file), FOR_SEARCH},
+    {"json", FLAG, AT(wants_json), FOR_SEARCH},
+
+    {"help", FLAG, AT(wants_help), ~0U, .letter = 'h'},
+    {"version", FLAG, AT(wants_version), ~0U},
+};
+
+_Static_assert(LENGTH(table) <= MAX_OPTIONS, "each option has a flag");
+_Static_assert(sizeof(whorl_type) == sizeof(int), "a choice is an int");
+
+int choose(Context *context, const char *option, const char *value, const char *const *choices) {
+    Text known = text_create(context);
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(value, choices[i]) == 0) return i;
+        text_print(&known, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    context_fail(context, WHORL_INVALID, "--%s must be %s, not '%s'", option, known.bytes, value);
+}
+
+static IntegerList integers_in(Context *context, const char *option, const char *value, bool must_be_positive) {
+    IntegerList list = {0};
+    char *end = NULL;
+    for (const char *next = value; !end || *end; next = end + 1) {
+        int64_t integer = strtoll(next, &end, 10);
+        if (end == next || (*end && *end != ',') || (must_be_positive && integer < 1))
+            context_fail(context, WHORL_INVALID, "--%s must be %sintegers parted by commas, not '%s'", option,
+                         must_be_positive ? "positive " : "", value);
+        PUSH(context, list, integer);
+    }
+    return list;
+}
+
+int count_in(Context *context, const char *option, const char *value) {
+    char *end = NULL;
+    int64_t count = strtoll(value, &end, 10);
+    if (*end || count < 1)
+        context_fail(context, WHORL_INVALID, "--%s must be one positive integer, not '%s'", option, value);
+    return (int)min64(count, INT32_MAX);
+}
+
+static double number_in(Context *context, const char *option, const char *value, bool must_be_positive) {
+    char *end = NULL;
+    double number = strtod(value, &end);
+    if (*end || !isfinite(number) || number == 0 || (must_be_positive && number < 0))
+        context_fail(context, WHORL_INVALID, "--%s must be a %s number, not '%s'", option,
+                     must_be_positive ? "positive" : "finite, non-zero", value);
+    return number;
+}
+
+static int64_t size_in(Context *context, const char *option, const char *value) {
+    double bytes = size_parse(value);
+    if (!(bytes >= 1 && bytes <= (double)MAX_SIZE))
+        context_fail(context, WHORL_INVALID, "--%s must be a size such as 256M or 2G, not '%s'", option, value);
+    return (int64_t)bytes;
+}
+
+static void add_words(Context *context, WordList *list, const char *value) {
+    for (const char *next = value;; next++) {
+        next += strspn(next, " \t");
+        size_t whole = strcspn(next, ","), length = whole;
+        while (length && strchr(" \t", next[length - 1])) length--;
+        PUSH(context, *list, formatted(context, "%.*s", (int)length, next));
+        next += whole;
+        if (!*next) return;
+    }
+}
+
+static void set_option(Context *context, Options *options, const Option *option, const char *value) {
+    void *field = (char *)options + option->offset;
+    options->is_given[option - table] = true;
+    switch (option->sort) {
+    case FLAG: *(bool *)field = true; break;
+    case TEXT: *(const char **)field = value; break;
+    case CHOICE: *(int *)field = choose(context, option->name, value, option->choices); break;
+    case COUNT: *(int *)field = count_in(context, option->name, value); break;
+    case INTEGERS:
+    case LENGTHS: *(IntegerList *)field = integers_in(context, option->name, value, option->sort == LENGTHS); break;
+    case NUMBER:
+    case SECONDS: *(double *)field = number_in(context, option->name, value, option->sort == SECONDS); break;
+    case SIZE: *(int64_t *)field = size_in(context, option->name, value); break;
+    case LIST: add_words(context, field, value); break;
+    case EACH: PUSH(context, *(WordList *)field, value); break;
+    }
+}
+
+void read_options(Context *context, int count, char **words, Options *options) {
+    enum { FIRST_LONG = 256 };
+    struct option *known = NEW(context, struct option, LENGTH(table) + 1);
+    for (int i = 0; i < LENGTH(table); i++)
+        known[i] = (struct option){table[i].name, table[i].sort != FLAG, NULL,
+                                   table[i].letter ? table[i].letter : FIRST_LONG + i};
+    for (int code = 0; (code = getopt_long(count, words, ":f:o:h", known, NULL)) != -1;) {
+        const char *word = words[optind - 1];
+        if (code == ':') context_fail(context, WHORL_INVALID, "%s needs a value", word);
+        if (code == '?') context_fail(context, WHORL_INVALID, "unknown option in '%s'; see whorl --help", word);
+        int i = 0;
+        while (known[i].val != code) i++;
+        set_option(context, options, &table[i], optarg);
+    }
+}
+
+void check_options_apply(Context *context, const Options *options, Use use, const char *command) {
+    for (int i = 0; i < LENGTH(table); i++)
+        if (options->is_given[i] && !(table[i].uses & use))
+            context_fail(context, WHORL_INVALID, "--%s does not apply to whorl %s", table[i].name, command);
+}
+
+/* NULL if there is none. */
+static const Option *option_named(const char *name) {
+    for (const Option *option = table; option < table + LENGTH(table); option++)
+        if (strcmp(option->name, name) == 0) return option;
+    return NULL;
+}
+
+bool is_option_given(const Options *options, const char *name) { return options->is_given[option_named(name) - table]; }
+
+static void check_line(Context *context, void *file) {
+    const KeyValues *line = file;
+    set_option(context, &(Options){0}, option_named(line->key), line->value);
+}
+
+void read_space_file(Context *context, const char *path, Options *options) {
+    enum { MOST_BYTES = 1 << 20 };
+    const char *text = read_text_file(context, path, MOST_BYTES);
+    if (strlen(text) > MOST_BYTES) fail_on_file(context, path, "it is too long for a search space");
+    const Options on_command_line = *options;
+    for (KeyValues file = key_values_open(context, path, text); key_values_next(&file);) {
+        const Option *option = option_named(file.key);
+        whorl_error error;
+        if (!option || !(option->uses & FOR_SPACE))
+            FAIL_ON_LINE(
+                &file,
+                "the keys are top, bottom, factors, radices, candidate, strategy, seed and time-limit, not '%.40s'",
+                file.key);
+        if (context_run(check_line, &file, &error)) FAIL_ON_LINE(&file, "%s", error.message);
+        if (!on_command_line.is_given[option - table]) set_option(context, options, option, file.value);
+    }
+}

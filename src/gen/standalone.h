@@ -1,0 +1,33 @@
+/* A formula as a C file that needs nothing else, and its header. */
+#pragma once
+
+#include "gen/c/statements.h"
+#include "plan/pipeline.h"
+
+typedef struct {
+    const char *name;
+    Style style;
+    bool is_split;     /* complex arrays have a pointer for each part */
+    bool omits_tables; /* for code that is only to be read */
+} Wishes;
+
+typedef struct {
+    Text source, header;
+} Generated;
+
+/* The request's arrays, laid out as the wishes say. */
+Arrays standalone_arrays(Context *context, const Term *formula, bool in_place, bool is_split);
+
+Generated generate_standalone(Terms *t, const Request *request, Compilation compiled, const Wishes *wishes);
+
+/* What the macros of a function of that name start with. */
+const char *macro_prefix(Context *context, const char *name);
+
+/* For those who print other functions. */
+
+/* The comment that each file starts with: the formula, and then the given lines. */
+Text opening_comment(Context *context, const Term *formula, const char *lines);
+/* The header around some declarations. */
+Text header_with(Context *context, const Text *comment, const char *name, const char *declarations);
+/* "Operations: …", for one run. */
+const char *operations_line(Context *context, const Node *first, Style style);

@@ -1,0 +1,13 @@
+/* The targets that C is printed for, and the machines that they stand for. */
+#pragma once
+
+#include "gen/c/dialect.h"
+
+/* Plain C first; NULL after the last. */
+extern const Dialect *const dialects[];
+
+/* The described machine, or else this one, with the target's vectors. */
+Target target_for(const Dialect *dialect, const Machine *described, int real_bytes);
+
+/* Fails unless C code can have a function of that name. */
+void check_function_name(Context *context, const char *what, const char *name);

@@ -1,0 +1,193 @@
+#include "plan/wisdom.h"
+
+#include "formula/syntax.h"
+#include "rules/directives.h"
+#include "search/recall.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* It never changes, so planners read it without the lock. The strings follow the entries. */
+typedef struct {
+    int references, count;
+    WisdomEntry entries[];
+} Edition;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static Edition *_Atomic current;
+
+static void lock(void) { pthread_mutex_lock(&mutex); }
+static void unlock(void) { pthread_mutex_unlock(&mutex); }
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(lock, unlock, unlock); }
+
+static void release(void *holder) {
+    Edition *edition = *(Edition **)holder;
+    lock();
+    bool is_last = edition && --edition->references == 0;
+    unlock();
+    if (is_last) free(edition);
+}
+
+/* Until the context ends. NULL if there is no wisdom. */
+static Edition *hold(Context *context) {
+    Edition **holder = context_owned(context, sizeof(Edition *), release);
+    lock();
+    *holder = current;
+    if (*holder) (*holder)->references++;
+    unlock();
+    return *holder;
+}
+
+bool wisdom_exists(void) { return current != NULL; }
+
+static Edition *new_edition(Context *context, WisdomEntries entries) {
+    size_t bytes = sizeof(Edition) + (size_t)entries.count * sizeof(WisdomEntry), head = bytes;
+    for (int i = 0; i < entries.count * WISDOM_FIELDS; i++)
+        bytes += strlen(entries.items[i / WISDOM_FIELDS].field[i % WISDOM_FIELDS]) + 1;
+    Edition *edition = malloc(bytes);
+    if (!edition) context_fail(context, WHORL_NO_MEMORY, "out of memory: could not get %zu bytes for wisdom", bytes);
+    *edition = (Edition){1, entries.count};
+    char *next = (char *)edition + head;
+    for (int i = 0; i < entries.count; i++) {
+        edition->entries[i] = entries.items[i];
+        for (int f = 0; f < WISDOM_FIELDS; f++) {
+            edition->entries[i].field[f] = next;
+            next = stpcpy(next, entries.items[i].field[f]) + 1;
+        }
+    }
+    return edition;
+}
+
+/* Another thread may be importing too. */
+static void add(Context *context, WisdomEntries added) {
+    for (bool is_in = false; !is_in;) {
+        Edition *old = hold(context);
+        WisdomEntries all = {0};
+        for (int i = 0; old && i < old->count; i++) PUSH(context, all, old->entries[i]);
+        for (int i = 0; i < added.count; i++) wisdom_put(context, &all, added.items[i]);
+        Edition *edition = new_edition(context, all);
+        lock();
+        is_in = current == old;
+        if (is_in) current = edition;
+        unlock();
+        release(is_in ? &old : &edition);
+    }
+    whorl_cache_clear();
+}
+
+/* Also runs when the library is unloaded. */
+__attribute__((destructor)) void whorl_wisdom_forget(void) {
+    lock();
+    Edition *old = current;
+    current = NULL;
+    unlock();
+    release(&old);
+    if (old) whorl_cache_clear();
+}
+
+static const double *result_of(Terms *t, const Request *request, const Term *finished, const double *in) {
+    Program program = pipeline_lower(t, request, finished);
+    const Executable *executable = executable_for_context(t->context, request->target.machine.isa, &program);
+    double *out = NEW(t->context, double, 2 * finished->rows);
+    executable_run(executable, in, out, NEW(t->context, char, (int64_t)executable->workspace_bytes));
+    return out;
+}
+
+/* Against the default plan on a random vector, on which two different matrices all but never agree. */
+static void verify(Context *context, void *argument) {
+    static const double TOLERANCE = 1e-13;
+    WisdomEntry *entry = argument;
+    Terms terms = {.context = context};
+    const Term *problem = formula_parse(&terms, entry->field[WISDOM_PROBLEM]),
+               *formula = formula_parse(&terms, entry->field[WISDOM_FORMULA]);
+    Request request = contiguous_request(context, (Target){machine_current(context), sizeof(double)}, problem, false);
+    if (!is_finished(formula) || formula->rows != problem->rows || formula->columns != problem->columns)
+        context_fail(context, WHORL_INVALID, "its formula is not a finished one of the problem's size");
+    double *in = NEW(context, double, 2 * problem->columns), wrong = 0, whole = 0;
+    unsigned short state[3] = {1, 2, 3};
+    for (int64_t i = 0; i < 2 * problem->columns; i++) in[i] = erand48(state) - 0.5;
+    const double *expected = result_of(&terms, &request, pipeline_rewrite(&terms, &request).formula, in);
+    request.formula = formula;
+    const double *found = result_of(&terms, &request, pipeline_rewrite(&terms, &request).formula, in);
+    for (int64_t i = 0; i < 2 * problem->rows; i++) {
+        wrong += (found[i] - expected[i]) * (found[i] - expected[i]);
+        whole += expected[i] * expected[i];
+    }
+    if (!(sqrt(wrong) <= TOLERANCE * sqrt(whole)))
+        context_fail(context, WHORL_INVALID, "its formula is another matrix than its problem");
+    entry->widest = problem->widest;
+}
+
+void wisdom_import(Context *context, const char *source, const char *text) {
+    WisdomEntries entries = wisdom_parse(context, source, text);
+    for (WisdomEntry *entry = entries.items; entry < entries.items + entries.count; entry++) {
+        whorl_error error;
+        if (context_run(verify, entry, &error))
+            context_fail(context, error.status, "%.80s:%d: this entry is refused: %s", source, entry->line,
+                         error.message);
+    }
+    add(context, entries);
+}
+
+static void import_text(Context *context, void *text) { wisdom_import(context, "wisdom", text); }
+
+static void import_on_deep_stack(Context *context, void *text) {
+    if (!text) context_fail(context, WHORL_INVALID, "the wisdom is NULL");
+    context_run_deep(context, import_text, text);
+}
+
+whorl_status whorl_wisdom_import(const char *text, whorl_error *error) {
+    return context_run(import_on_deep_stack, (void *)text, error);
+}
+
+static WisdomEntry key_of(const Request *request) {
+    const Target *target = &request->target;
+    return (WisdomEntry){{[WISDOM_TYPE] = target->real_bytes == sizeof(float) ? "f32" : "f64",
+                          [WISDOM_PLACE] = request->arrays.in_place ? "yes" : "no",
+                          [WISDOM_TARGET] = code_name(&target->machine),
+                          [WISDOM_MACHINE] = target->machine.name + strspn(target->machine.name, " ")}};
+}
+
+static const char *on_one_line(Context *context, const Term *term) {
+    Text text = text_create(context);
+    formula_print(&text, term);
+    for (char *c = text.bytes; (c = strchr(c, '\n')) != NULL;) *c = ' ';
+    return text.bytes;
+}
+
+WisdomEntry wisdom_entry(Context *context, const Request *request, const Term *finished) {
+    WisdomEntry entry = key_of(request);
+    entry.field[WISDOM_PROBLEM] = on_one_line(context, request->formula);
+    entry.field[WISDOM_FORMULA] = on_one_line(context, finished);
+    return entry;
+}
+
+static bool has_part_as_wide(const Term *term, int64_t widest) {
+    for (int64_t i = 0; has_children(term) && term->widest > widest && !is_finished(term) && i < term->count; i++)
+        if (has_part_as_wide(term->child[i], widest)) return true;
+    return term->widest == widest;
+}
+
+const Recollection *wisdom_for(Terms *t, const Request *request) {
+    const Target *target = &request->target;
+    /* Wisdom knows nothing of a memory limit, or of which kernels have codelets. */
+    const Edition *edition =
+        wisdom_exists() && !request->memory_limit && !target->machine.catalogue ? hold(t->context) : NULL;
+    const Recollection *list = NULL;
+    WisdomEntry key = key_of(request);
+    for (int i = 0; edition && i < edition->count; i++) {
+        const WisdomEntry *entry = &edition->entries[i];
+        WisdomField same = WISDOM_TYPE;
+        while (same < WISDOM_FORMULA && strcmp(entry->field[same], key.field[same]) == 0) same++;
+        if (same < WISDOM_FORMULA || !has_part_as_wide(request->formula, entry->widest)) continue;
+        const Term *problem = formula_parse(t, entry->field[WISDOM_PROBLEM]),
+                   *solution = formula_parse(t, entry->field[WISDOM_FORMULA]);
+        Recollection known = {follow_directives(t, problem, target, request->threads, request->keeps_imports),
+                              follow_directives(t, solution, target, request->threads, request->keeps_imports), list};
+        if (is_finished(known.solution)) list = COPY(t->context, Recollection, &known, 1);
+    }
+    return list;
+}
