@@ -61,6 +61,9 @@ foreach(file ${tool_tests})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT WHORL=$<TARGET_FILE:whorl_tool>)
 endforeach()
 
+# These spend their time in other compilers, so one build is enough for them.
+set_tests_properties(gen_targets library PROPERTIES LABELS sweep)
+
 # Too long for CI.
 add_custom_target(sweep
   COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=200000 $<TARGET_FILE:test_pipeline>

@@ -70,7 +70,9 @@ class Program:
 
     def run(self, call, *arrays):
         words = [*runner_for(self.target), "./a.out", str(call), *(str(a.nbytes) for a in arrays)]
-        data = subprocess.run(words, input=b"".join(a.tobytes() for a in arrays), capture_output=True, check=True).stdout
+        data = subprocess.run(
+            words, input=b"".join(a.tobytes() for a in arrays), capture_output=True, check=True
+        ).stdout
         starts = np.cumsum([0] + [a.nbytes for a in arrays])
         return [np.frombuffer(data, a.dtype, a.size, start).reshape(a.shape) for a, start in zip(arrays, starts)]
 

@@ -1,8 +1,11 @@
 /* The words of the formula language against their definitions, and the parser's errors and limits. */
 #include "support.h"
 
+#include "formula/evaluate.h"
 #include "formula/syntax.h"
+#include "rules/directives.h"
 
+#include <math.h>
 #include <string.h>
 
 TERMS_TEST(each_word_is_its_matrix) {
@@ -49,9 +52,92 @@ TERMS_TEST(each_word_is_its_matrix) {
         {"I(2) x J(2) * J(4)", "perm(2,3,0,1)"},
         {"vec(4, kernel(DFT(2) x lanes(2,2)) * buffer(4,2,3) * compact(T(4,2)) * inplace(4))",
          "(DFT(2) x I(2)) * T(4,2)"},
+        {"F(n) = (F(2) x I(n/2)) * T(n,n/2) * (I(2) x F(n/2)) * L(n,2); F(2) = matrix(1,1; 1,-1); F(16)", "DFT(16)"},
+        {"n = 2 + 3*2^2 - 7//2 % 2; half(k) = k/2; I(half(n + 1) - -2^2 + max(1, gcd(6,4)) + log(3,26))", "I(15)"},
+        {"F(n) = if(n % 2 == 0 && n/2 > 1 || !(n >= 2), J(n), I(n)); dsum(i = 1..4, F(i))", "dsum(I(6), J(4))"},
+        {"product(i = 0..1, I(2^(1-i)) x L(2^(i+2), 2) x I(1))", "(I(2) x L(4,2)) * L(8,2)"},
+        {"kron(i = 2..3, DFT(i))", "DFT(2,3)"},
+        {"matrix(i = 0..4, j = 0..4, w(5, i*j))", "DFT(5)"},
+        {"n = 3; diag(i = 1..n, (i+1)/n) * perm(i = 0..2, 2*i % n)", "diag(2/3,1,4/3) * perm(0,2,1)"},
+        {"parallel(2) x DFT(2) x vector(3) * import(f, J(12))", "I(2) x DFT(2) x I(3) * J(12)"},
         {"DFT(32)", "(DFT(4) x I(8)) * T(32,8) * (I(4) x DFT(8)) * L(32,4)"},
     };
     for (int i = 0; i < LENGTH(pairs); i++) assert_same_matrix(t, parsed(t, pairs[i][0]), parsed(t, pairs[i][1]));
+}
+
+static const char *const invertible[] = {"DFT(6)",
+                                         "IDFT(5)",
+                                         "R2HC(6)",
+                                         "HC2R(5)",
+                                         "DHT(4)",
+                                         "DCT1(2)",
+                                         "DCT1(5)",
+                                         "DCT2(3)",
+                                         "DCT3(4)",
+                                         "DCT4(3)",
+                                         "DST1(4)",
+                                         "DST2(3)",
+                                         "DST3(4)",
+                                         "DST4(2)",
+                                         "RDFT(6)",
+                                         "RDFT(3,5)",
+                                         "unpack(3)",
+                                         "pack(2)",
+                                         "L(12,3) * R(12,12) * J(12)",
+                                         "T(6,3) * ramp(6,5) * chirp(6,7) * rotate(6,2) * fold(6)",
+                                         "dsum(powers(5,2), modular(2,3,3,2), perm(2,0,1))",
+                                         "pad(5,3)",
+                                         "matrix([0,2i,1],[1e-9,0,0],[3,1,1]) x diag(2,1i)",
+                                         "table(matrix(1,2; 3,4)) * kernel(DFT(2)) * buffer(2)",
+                                         "cycle(7,3)"};
+
+static Complex bilinear_form(const Complex *a, const Complex *b, int64_t count) {
+    Complex sum = {0, 0};
+    for (int64_t i = 0; i < count; i++) sum = complex_sum(sum, complex_product(a[i], b[i]));
+    return sum;
+}
+
+/* Re(y·Ax) = Re(x·A'y) */
+TERMS_TEST(a_transpose_is_the_adjoint) {
+    static const char *const others[] = {"IRDFT(6)",
+                                         "IRDFT(5)",
+                                         "IRDFT(3,4)",
+                                         "MDCT(4)",
+                                         "IMDCT(2)",
+                                         "window(4,5,-1)",
+                                         "inverse(cycle(5,3) * J(3))",
+                                         "matrix([1,2i,3]) x real(2)",
+                                         "R2HC(1)",
+                                         "HC2R(2)"};
+    for (int i = 0; i < LENGTH(invertible) + LENGTH(others); i++) {
+        const Term *a = parsed(t, i < LENGTH(invertible) ? invertible[i] : others[i - LENGTH(invertible)]);
+        const Complex *x = random_vector(t->context, a->columns), *y = random_vector(t->context, a->rows);
+        long double difference = bilinear_form(y, evaluate(t->context, a, x, 1), a->rows).re -
+                                 bilinear_form(x, evaluate(t->context, transposed(t, a), y, 1), a->columns).re;
+        if (!(fabsl(difference) < 1e-15L)) fail_msg("%s", printed(t, a));
+    }
+}
+
+TERMS_TEST(an_inverse_undoes_its_formula) {
+    for (int i = 0; i < LENGTH(invertible); i++) {
+        const Term *a = parsed(t, invertible[i]),
+                   *undone = PRODUCT(t, parsed(t, formatted(t->context, "inverse(%s)", invertible[i])), a);
+        assert_same_matrix(t, undone, ATOM(t, term_is(a, TAKES_REAL) ? TERM_REAL : TERM_IDENTITY, a->columns));
+    }
+}
+
+TERMS_TEST(directives_become_tags) {
+    static const char *const pairs[][2] = {
+        {"DFT(4) x vector(8)", "DFT(4) x lanes(8,4)"},
+        {"I(2) x vector(8) x DCT2(4)", "I(2) x (lanes(8,8) x DCT2(4))"},
+        {"I(2) x parallel(6) x DFT(4) x I(3)", "I(2) x par(5, I(6) x (DFT(4) x I(3)))"},
+        {"DFT(4) x parallel(6,2) * import(f, DFT(24))", "par(2, DFT(4) x I(6)) * DFT(24)"}};
+    Target target = {machine_pretending(ISA_AVX512), sizeof(double)};
+    for (int i = 0; i < LENGTH(pairs); i++) {
+        const Term *given = parsed(t, pairs[i][0]);
+        assert_ptr_equal(parsed(t, printed(t, given)), given);
+        assert_ptr_equal(follow_directives(t, given, &target, 5, false), parsed(t, pairs[i][1]));
+    }
 }
 
 TERMS_TEST(text_reads_alike_however_it_was_saved) {
@@ -94,7 +180,19 @@ static void errors_point_at_their_cause(void **state) {
         {"diag(nan)", WHORL_INVALID, 1, 6, "a number"},
         {"diag(1/0)", WHORL_INVALID, 1, 8, "zero"},
         {"pad(2,4)", WHORL_INVALID, 1, 1, "result first"},
-        {"inverse(DFT(2))", WHORL_INVALID, 1, 1, "permutation"},
+        {"inverse(trunc(2,3))", WHORL_INVALID, 1, 1, "not square"},
+        {"inverse(DFT(2) * matrix(1,2; 2,4))", WHORL_INVALID, 1, 1, "singular"},
+        {"inverse(diag(1,0))", WHORL_INVALID, 1, 1, "zero"},
+        {"transpose(import(f, DFT(2)))", WHORL_INVALID, 1, 1, "imported"},
+        {"F(n) = DFT(n/2);\r\nF(5)", WHORL_INVALID, 1, 13, "in F(5): 5 is not a multiple of 2"},
+        {"F(2) = I(2);\rF(3)", WHORL_INVALID, 2, 1, "no definition covers F(3)"},
+        {"F(n) = I(n); F(m) = J(m); F(3)", WHORL_INVALID, 1, 14, "already defined"},
+        {"F(n) = I(n)\nG(n) = J(n);\nG(2)", WHORL_INVALID, 2, 6, "expected ';'"},
+        {"F(n) = I(n); F(1,2)", WHORL_INVALID, 1, 14, "takes 1 arguments"},
+        {"F(n) = n * I(n); F(2)", WHORL_INVALID, 1, 8, "not a formula"},
+        {"F(n) = I(k); product(k = 1..2, F(k))", WHORL_INVALID, 1, 10, "'k' names none"},
+        {"product(i = 1..0, I(2))", WHORL_INVALID, 1, 9, "empty"},
+        {"I(2^49)", WHORL_TOO_LARGE, 1, 4, "2^48"},
         {"DFT = I(2); DFT", WHORL_INVALID, 1, 1, "taken"},
     };
     for (int i = 0; i < LENGTH(cases); i++) {
@@ -129,12 +227,21 @@ TERMS_TEST(runaway_formulas_are_refused) {
     assert_too_large(memset(NEW(t->context, char, 100001), '(', 100000), "nested");
     assert_too_large(doubled(t, "DFT(2)", 60), "terms");
     assert_too_large(doubled(t, "DFT(4096)", 18), "");
+    assert_too_large("F(n) = F(n + 1); F(1)", "recursion");
+    assert_too_large("f(n) = f(n); I(f(1))", "recursion");
+    assert_too_large("F(n, k) = if(n == 0, I(1), F(n - 1, 2*k) * F(n - 1, 2*k + 1)); F(40, 0)", "steps");
+    assert_too_large("diag(i = 1..2^40, i)", "steps");
+    assert_too_large("product(i = 1..9999, product(j = 1..9999, I(2)))", "steps");
+    assert_too_large("inverse(matrix(i = 1..900, j = 1..900, i))", "steps");
     assert_too_large("kernel(DFT(2) x I(1000000))", "kernel");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_word_is_its_matrix),
+        cmocka_unit_test(a_transpose_is_the_adjoint),
+        cmocka_unit_test(an_inverse_undoes_its_formula),
+        cmocka_unit_test(directives_become_tags),
         cmocka_unit_test(text_reads_alike_however_it_was_saved),
         cmocka_unit_test(errors_point_at_their_cause),
         cmocka_unit_test(runaway_formulas_are_refused),

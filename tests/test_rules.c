@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "formula/evaluate.h"
+#include "rules/families.h"
 
 #include <string.h>
 
@@ -85,6 +86,13 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
         for (TermKind kind = 0; kind <= (n % 2 ? TERM_DST4 : TERM_IMDCT); kind++)
             check_in_all_settings(t, ATOM(t, kind, n), &tally);
     for (int i = 0; i < LENGTH(others); i++) check_in_all_settings(t, parsed(t, others[i]), &tally);
+    assert_all_used(&tally);
+}
+
+TERMS_TEST(every_textbook_family_is_the_same_matrix) {
+    static const char *const dfts[] = {"DFT(4)", "IDFT(16)", "DFT(24)", "IDFT(54)", "DFT(60)"};
+    Tally tally = tally_of(family_rules);
+    for (int i = 0; i < LENGTH(dfts); i++) check_in_all_settings(t, parsed(t, dfts[i]), &tally);
     assert_all_used(&tally);
 }
 
@@ -218,6 +226,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_choice_of_every_rule_is_the_same_matrix),
         cmocka_unit_test(every_choice_for_a_stream_or_par_tag_is_the_same_matrix),
+        cmocka_unit_test(every_textbook_family_is_the_same_matrix),
         cmocka_unit_test(streamed_plans_are_right),
         cmocka_unit_test(every_candidate_of_the_search_is_right),
     };

@@ -180,3 +180,9 @@ def test_every_command_keeps_to_a_memory_limit():
         assert "memory limit is 1024" in whorl(command, "DFT(65536)", "--memory", "1K", status=2)
     refusal = whorl("explain", "DCT2(65536,64)", "--in-place", "--memory", "10K", status=2)
     whorl("explain", "DCT2(65536,64)", "--in-place", "--memory", refusal.split("needs ")[1].split()[0])
+
+
+def test_an_error_in_a_file_gives_its_name_line_and_column(tmp_path):
+    (tmp_path / "f.whorl").write_bytes("\ufeff# a\r\nF(n) =\tI(2) ⊗ L(n, 3);\r\nF(4)\r\n".encode())
+    for command in ("explain", "gen", "search"):
+        assert whorl(command, "-f", "f.whorl", status=2).startswith("whorl: f.whorl:2:15: in F(4): L(mn, m)")

@@ -1,6 +1,8 @@
 #include "cli/help.h"
 
-const char help_text[] =
+#include <stdio.h>
+
+static const char commands[] =
     "whorl compiles fast transforms.\n"
     "\n"
     "Commands:\n"
@@ -9,6 +11,10 @@ const char help_text[] =
     "  whorl verify FORMULA [--equals B]  compare its matrix with B's, or with its compiled code\n"
     "  whorl bench FORMULA                measure its time, its distance from the bound, and its error\n"
     "  whorl model FORMULA                give its arithmetic and traffic bounds, and predict its time\n"
+    "  whorl gen FORMULA -o FILE.c        print it as standalone C, with a header\n"
+    "  whorl gen --codelet FORMULA        print one kernel\n"
+    "  whorl gen --library -o FOLDER      write a library for any size that generates no code at run time\n"
+    "  whorl search FORMULA               verify and time many formulas for it\n"
     "  whorl machine                      measure this machine and print its description\n"
     "\n"
     "Options:\n"
@@ -18,7 +24,8 @@ const char help_text[] =
     "  --threads P           use up to P threads, where they pay\n"
     "  --memory SIZE         such as 256M: for run, all that it may use, in trips over files if need be;\n"
     "                        otherwise the limit on a plan's tables and workspace\n"
-    "  --machine FILE        explain, model or bench for a described machine\n"
+    "  --machine FILE        plan for a described machine\n"
+    "  --wisdom FILE         use the formulas that a search saved\n"
     "  --effort estimate|measure|patient\n"
     "                        whether to time candidates, and how many (default estimate)\n"
     "  --time-limit SECONDS  for that timing\n"
@@ -36,6 +43,22 @@ const char help_text[] =
     "  --norm none|divide|ortho; --scale FACTOR\n"
     "  --shift in|out|both   ifftshift before, fftshift after\n"
     "  --unordered ORDER.npy leave spectra in the fastest order, and write that order\n"
+    "\n";
+
+static const char generator_and_formulas[] =
+    "For gen:\n"
+    "  --target c|vector|sse2|avx2|avx512|neon (default c); --name NAME; -o, --output PATH\n"
+    "  --split; --digit-reversed RADIX; --no-fma; --schedule depth|blocked|breadth; --temporaries scalar|array\n"
+    "  with --codelet: --strides IN,OUT; --loop; --distances IN,OUT; --twiddles in|out; --rotation R\n"
+    "  with --library: --kinds DFT,RDFT; --code-size SIZE; --tune [--cc COMMAND] [--run COMMAND]\n"
+    "\n"
+    "For search:\n"
+    "  --top, --bottom       cooley-tukey-, stockham-, pease- or korn-lambiotte- with dit or dif, four-step,\n"
+    "                        six-step, or all\n"
+    "  --factors 16,9 or 16x9; --radices 4,3 or all; --candidate FORMULA; --space FILE; --list\n"
+    "  --strategy dp|exhaustive|random; --seed N; --time-limit SECONDS\n"
+    "  --target TARGET; --cc COMMAND; --run COMMAND\n"
+    "  --save WISDOM; --report FILE.html; --json\n"
     "\n"
     "Formulas:\n"
     "  DFT(n), IDFT(n), DFT(n1,n2,...)   complex, unscaled\n"
@@ -44,7 +67,8 @@ const char help_text[] =
     "  A * B, A x B, dsum(A, B)          product (B applies first), Kronecker product, direct sum\n"
     "  I(n), J(n), L(mn,m), R(n,r)       identity, reversal, stride permutation, digit reversal\n"
     "  T(mn,n), pad(m,n), trunc(m,n)     twiddles; n values padded or cut to m\n"
-    "  diag(1,2i), perm(1,0), matrix([1,1],[1,-1])\n"
+    "  diag(1,2i), perm(1,0), matrix([1,1],[1,-1]), transpose(A), inverse(A)\n"
+    "  F(n) = if(n <= 2, A, B); product(i = 0..k, A)\n"
     "\n"
     "Examples:\n"
     "  whorl run DFT signal.npy spectrum.npy\n"
@@ -54,5 +78,7 @@ const char help_text[] =
     "  whorl explain 'DFT(1024)' --stage formula > plan.txt && whorl bench -f plan.txt\n"
     "  whorl verify 'DFT(32)' --equals '(DFT(4) x I(8)) * T(32,8) * (I(4) x DFT(8)) * L(32,4)'\n"
     "\n"
-    "The exit status is 0 for success, 1 if verify finds a difference, and 2 for bad input.\n"
+    "The exit status is 0 for success, 1 if verify or search finds a difference, and 2 for bad input.\n"
     "WHORL_ISA=avx512|avx2|interpreter caps the instruction set.\n";
+
+void print_help(void) { printf("%s%s", commands, generator_and_formulas); }

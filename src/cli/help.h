@@ -1,3 +1,3 @@
 #pragma once
 
-extern const char help_text[];
+void print_help(void);

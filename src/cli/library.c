@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { USUAL_CODE_BYTES = 1 << 20 };
+enum { USUAL_CODE_BYTES = 2 << 20 };
 
 static unsigned kinds_in(Context *context, WordList words) {
     const char *names[TERM_IMDCT + 3] = {[TERM_IMDCT + 1] = "all"};

@@ -93,7 +93,7 @@ static void dispatch(Context *context, void *argument) {
     read_options(context, tool->count, tool->words, o);
     if (o->wants_version) printf("whorl %s\n", whorl_version());
     if (o->wants_help || (optind < tool->count && strcmp(tool->words[optind], "help") == 0))
-        fputs(help_text, stdout);
+        print_help();
     else if (!o->wants_version)
         run_command(context, tool);
     if (fflush(stdout) != 0) context_fail(context, WHORL_INVALID, "cannot write the output: %s", strerror(errno));

@@ -17,8 +17,7 @@ typedef enum { FLAG, TEXT, CHOICE, COUNT, INTEGERS, LENGTHS, NUMBER, SECONDS, SI
 typedef struct {
     const char *name;
     Sort sort;
-    size_t offset;
-    unsigned uses;
+    unsigned offset, uses;
     const char *const *choices;
     char letter;
 } Option;

@@ -99,17 +99,19 @@ static bool is_modular_bijection(int64_t m, int64_t n, int64_t a, int64_t b) {
     return gcd(m, n) == 1 && a % n == 0 && b % m == 0 && gcd(a, m) == 1 && gcd(b, n) == 1;
 }
 
+static const char *complaint_about_lanes(int64_t n, int64_t width, int64_t panel) {
+    if (panel != width && (panel < width || panel > n))
+        return "a panel must be wider than the lanes, and within the size";
+    return is_power_of_two(width) && width <= MAX_LANES_IN_A_TAG ? NULL : "the width must be a power of two, up to 64";
+}
+
 /* What is wrong with the arguments, or NULL. The first is known to be positive. */
 static const char *complaint(TermKind kind, const int64_t *p) {
     switch (kind) {
     case TERM_DCT1: return p[0] > 1 ? NULL : "the length must be at least 2";
     case TERM_MDCT:
     case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
-    case TERM_LANES:
-        if (p[2] != p[1] && (p[2] < p[1] || p[2] > p[0]))
-            return "a panel must be wider than the lanes, and within the size";
-        return is_power_of_two(p[1]) && p[1] <= MAX_LANES_IN_A_TAG ? NULL
-                                                                   : "the width must be a power of two, up to 64";
+    case TERM_LANES: return complaint_about_lanes(p[0], p[1], p[2]);
     case TERM_PARALLEL: return p[1] >= 0 && p[1] <= MAX_THREADS ? NULL : "there must be from 1 to 1024 threads";
     case TERM_BUFFER:
     case TERM_IN_PLACE:

@@ -62,10 +62,11 @@ static const Term *parse_atom(Parser *p, TermKind kind, Word name) {
 static TermList parse_operands(Parser *p, bool may_be_several) {
     TermList operands = {0};
     IndexRange *range = may_be_several && is_range_next(p) ? parse_range(p) : NULL;
-    while (range ? next_in_range(p, range) : !operands.count || (may_be_several && scan_symbol(p->context, ","))) {
+    if (range) next_in_range(p, range);
+    do {
         const Term *operand = parse_product(p);
         PUSH(p->context, operands, operand);
-    }
+    } while (range ? next_in_range(p, range) : may_be_several && scan_symbol(p->context, ","));
     return operands;
 }
 

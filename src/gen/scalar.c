@@ -41,9 +41,10 @@ static Lane fused(Builder *b, Lane x, Lane y, Lane z, bool fuses) {
 static int stored(Builder *b, Lane x) {
     if (x.node == NONE) return constant(b, x.factor);
     if (x.factor > 0) return x.node;
+    int minus_one = constant(b, -1);
     Op op = b->block.ops.items[x.node];
     return op.opcode == OP_SUB ? build_arithmetic(b, OP_SUB, op.operand[1], op.operand[0], NONE)
-                               : build_arithmetic(b, OP_MUL, x.node, constant(b, -1), NONE);
+                               : build_arithmetic(b, OP_MUL, x.node, minus_one, NONE);
 }
 
 /* x has the same lane of each operand. */

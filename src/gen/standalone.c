@@ -33,17 +33,24 @@ Arrays standalone_arrays(Context *context, const Term *formula, bool in_place, b
  * formula gets a copy. */
 static Program lower_apart(Terms *t, const Request *request, Compilation compiled) {
     const Term *formula = compiled.formula;
-    Program program = lower_within_limit(t, request, formula, compiled.cost);
-    const Layout *layouts[] = {&request->arrays.in, &request->arrays.out};
-    for (Memory memory = MEMORY_INPUT; memory <= MEMORY_OUTPUT; memory++) {
-        int64_t gap = layouts[memory]->imaginary;
-        if (gap <= 1 || keeps_parts_apart(&program, memory, gap * request->target.real_bytes)) continue;
-        if (memory == MEMORY_INPUT || request->arrays.in_place)
-            formula = PRODUCT(t, formula, boundary(t, TERM_BUFFER, formula->columns));
-        if (memory == MEMORY_OUTPUT) formula = PRODUCT(t, boundary(t, TERM_BUFFER, formula->rows), formula);
-        program = lower_within_limit(t, request, formula, compiled.cost);
+    const Target *target = &request->target;
+    int64_t gap = gap_for(request->formula) * target->real_bytes;
+    bool has_copy[2] = {false, false};
+    for (;;) {
+        Program program = lower_within_limit(t, request, formula, compiled.cost);
+        bool in_mixes = request->arrays.in.imaginary > 1 &&
+                        !keeps_parts_apart(&program, request->arrays.in_place ? MEMORY_OUTPUT : MEMORY_INPUT, gap);
+        bool out_mixes = request->arrays.out.imaginary > 1 && !keeps_parts_apart(&program, MEMORY_OUTPUT, gap);
+        if (!in_mixes && !out_mixes) return program;
+        int end = in_mixes && !has_copy[STREAM_IN] ? STREAM_IN : STREAM_OUT;
+        if (has_copy[end])
+            context_fail(t->context, WHORL_INTERNAL, "internal error: the parts of a split array stay mixed");
+        has_copy[end] = true;
+        int64_t n = end == STREAM_IN ? formula->columns : formula->rows;
+        const Term *copy = kron(t, kernel(t, identity(t, 1)), lanes(t, n, vector_elements(target))),
+                   *buffer = boundary(t, TERM_BUFFER, n);
+        formula = end == STREAM_IN ? PRODUCT(t, formula, buffer, copy) : PRODUCT(t, copy, buffer, formula);
     }
-    return program;
 }
 
 static void print_as_comment(Text *text, const char *lines) {

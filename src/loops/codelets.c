@@ -6,8 +6,8 @@
 #include "loops/lowering.h"
 #include "loops/pass.h"
 
-/* For each element of a copy, with its share of the calls. */
-static const double OPERATIONS_IN_A_COPY = 8;
+/* In operations: for each element of a copy, and for the call. */
+static const double COPIED_ELEMENT = 8, CALL = 60;
 
 /* NULL if there is no codelet. What it saves over the next way is so many copied elements, or with none, the
  * interpreter. */
@@ -17,7 +17,7 @@ static Kernel *codelet_for(Lowering *l, const Term *body, const Site *site, int6
     Kernel *kernel = pass_kernel(l->terms, l->target, &l->program, &site->nest, body, site->from, site->to);
     uint64_t key = block_key(&kernel->block);
     const KeyedCodelet *found = catalogue_find(catalogue, key);
-    double gain = elements_saved ? OPERATIONS_IN_A_COPY * (double)elements_saved
+    double gain = elements_saved ? CALL + COPIED_ELEMENT * (double)elements_saved
                                  : (double)INTERPRETER_SLOWDOWN * kernel->block.ops.count;
     for (int d = 0; d < site->nest.depth; d++) gain *= (double)site->nest.trips[d];
     if (catalogue->witness) catalogue->witness->saw(catalogue->witness, body, &kernel->block, key, found != NULL, gain);

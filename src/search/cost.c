@@ -20,6 +20,9 @@ static const double SPILL = 0.2, SPILL_GROWTH = 1; /* the latter for each regist
 
 static const double IMPORTED_ELEMENT = 4; /* a guess, with its copies */
 
+/* More, with a catalogue: the interpreter calls each pass, and an indexed access is seldom part of a codelet. */
+static const double CALLED_PASS = 20, COPIED_VECTOR = 2;
+
 /* In vector operations. */
 static const double TWIDDLE = 2.2, COMPACT_TWIDDLE = 2.7, CROSSING_SHUFFLE = 1.7;
 
@@ -126,6 +129,7 @@ static Cost selection_cost(const Term *term, const Setting *setting) {
     else
         cost = (Cost){.cycles = rows * (setting->vec > 1 ? INDEXED_ELEMENT : INDEXED_VECTOR), .table_bytes = 8 * rows};
     if (!setting->in_kernel) cost.instructions = 0;
+    if (cost.table_bytes > 0 && setting->target->machine.catalogue) cost.cycles += COPIED_VECTOR * rows;
     return cost;
 }
 
@@ -213,7 +217,7 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
             cost.cycles += RAGGED_ACCESS * vectors(other->rows, width) * (double)term->child[0]->rows;
         total = sum(total, cost);
     }
-    if (!setting->in_kernel) total.cycles += PASS;
+    if (!setting->in_kernel) total.cycles += PASS + (setting->target->machine.catalogue ? CALLED_PASS : 0);
     return total;
 }
 

@@ -77,7 +77,8 @@ static void draw_accesses(Picture *p, const Kernel *kernel, int stream, const in
         low = min64(low, op->access.offset);
         high = max64(high, op->access.offset + block_vector_bytes(&kernel->block));
     }
-    for (int d = 0; d < depth && offsets.count; all *= trips[d++])
+    if (!offsets.count) return;
+    for (int d = 0; d < depth; all *= trips[d++])
         *(motion[d].step < 0 ? &low : &high) += motion[d].step * (trips[d] - 1);
     const char *memory = memories[kernel->streams[stream].memory];
     open_column(p, stream == STREAM_IN
@@ -86,8 +87,9 @@ static void draw_accesses(Picture *p, const Kernel *kernel, int stream, const in
     int64_t samples = min64(all, SAMPLED_TRIPS), shown = min64(offsets.count, SAMPLED_ACCESSES);
     for (int64_t s = samples - 1; s >= 0; s--) {
         int64_t moved = 0;
-        for (int64_t d = depth - 1, trip = all * s / samples; d >= 0; trip /= trips[d--])
-            moved += trip % trips[d] * motion[d].step;
+        /* Each loop is as far on as the sample is, unless all trips are drawn. */
+        for (int64_t d = depth - 1, trip = s; d >= 0; trip /= trips[d--])
+            moved += (all == samples ? trip % trips[d] : trips[d] * s / samples) * motion[d].step;
         for (int64_t i = 0; i < shown; i++) {
             double place = height(offsets.items[i * offsets.count / shown] + moved - low, high - low),
                    own = height(s, samples);

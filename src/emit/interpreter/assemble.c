@@ -8,7 +8,7 @@ typedef struct {
     Context *context;
     LIST(Step) steps;
     LIST(int64_t) trips; /* of the enclosing loops, whose counters are the first registers */
-    LIST(int64_t) words;
+    Text records;        /* aims and words */
     int registers;
 } Assembler;
 
@@ -38,37 +38,39 @@ static void assemble_block(Assembler *a, const Block *block) {
     a->registers = (int)max64(a->registers, fresh);
 }
 
-static void assemble_call(Assembler *a, const Kernel *kernel, const Node *loop) {
-    Step call = {STEP_CALL,
+/* loop is a codelet's own, or NULL. */
+static Motion own_motion(const Assembler *a, const Kernel *kernel, int stream, const Node *loop) {
+    return loop && stream < kernel->stream_count ? kernel->streams[stream].motion[a->trips.count] : (Motion){0};
+}
+
+static void assemble_aim(Assembler *a, const Stream *stream, Motion own) {
+    Aim aim = {stream->memory, 0, stream->offset, own.back};
+    for (int d = 0; d < a->trips.count; d++) aim.advances += stream->motion[d].step || stream->motion[d].back;
+    text_append(&a->records, &aim, sizeof aim);
+    for (int d = 0; d < a->trips.count; d++)
+        if (stream->motion[d].step || stream->motion[d].back)
+            text_append(&a->records, &(Advance){d, a->trips.items[d] - 1, stream->motion[d]}, sizeof(Advance));
+}
+
+static void append_word(Assembler *a, int64_t word) { text_append(&a->records, &word, sizeof word); }
+
+static void assemble_kernel(Assembler *a, const Kernel *kernel, const Node *loop) {
+    Step step = {STEP_KERNEL,
                  .codelet = kernel->codelet,
-                 .words = a->words.count,
+                 .aims = (int64_t)a->records.length,
                  .own_trips = loop ? loop->loop.trips : 1,
                  .stream_count = kernel->stream_count,
                  .overlaps = loop && loop->loop.overlaps};
-    for (int s = 0; s < MAX_STREAMS; s++) {
-        Motion motion = loop && s < kernel->stream_count ? kernel->streams[s].motion[a->trips.count] : (Motion){0};
-        PUSH(a->context, a->words, motion.step);
-        call.back[s] = motion.back;
-    }
-    for (const Op *op = kernel->block.ops.items; op < kernel->block.ops.items + kernel->block.ops.count; op++)
-        if (accesses_data(op)) PUSH(a->context, a->words, op->access.offset / kernel->block.real_bytes);
-    PUSH(a->context, a->steps, call);
-}
-
-/* loop is a codelet's own, or NULL. */
-static void assemble_kernel(Assembler *a, const Kernel *kernel, const Node *loop) {
-    for (int s = 0; s < kernel->stream_count; s++) {
-        const Stream *stream = &kernel->streams[s];
-        PUSH(a->context, a->steps, (Step){STEP_AIM, .stream = s, .memory = stream->memory, .offset = stream->offset});
-        for (int d = 0; d < a->trips.count; d++)
-            if (stream->motion[d].step || stream->motion[d].back)
-                PUSH(a->context, a->steps,
-                     (Step){STEP_ADVANCE, d, .trips = a->trips.items[d], .stream = s, .motion = stream->motion[d]});
-    }
-    if (kernel->codelet)
-        assemble_call(a, kernel, loop);
-    else
+    for (int s = 0; s < kernel->stream_count; s++) assemble_aim(a, &kernel->streams[s], own_motion(a, kernel, s, loop));
+    step.words = (int64_t)a->records.length;
+    PUSH(a->context, a->steps, step);
+    if (!kernel->codelet) {
         assemble_block(a, &kernel->block);
+        return;
+    }
+    for (int s = 0; s < MAX_STREAMS; s++) append_word(a, own_motion(a, kernel, s, loop).step);
+    for (const Op *op = kernel->block.ops.items; op < kernel->block.ops.items + kernel->block.ops.count; op++)
+        if (accesses_data(op)) append_word(a, op->access.offset / kernel->block.real_bytes);
 }
 
 static void assemble_nodes(Assembler *a, const Node *node);
@@ -105,15 +107,19 @@ static void assemble_nodes(Assembler *a, const Node *node) {
 }
 
 Code emit_for_interpreter(Context *context, const Program *program) {
-    Assembler a = {.context = context};
+    Assembler a = {.context = context, .records = text_create(context)};
     assemble_nodes(&a, program->first);
     Code code = {interpret, text_create(context), text_create(context), a.registers * (int64_t)sizeof(Register)};
-    size_t step_bytes = (size_t)a.steps.count * sizeof(Step), word_bytes = (size_t)a.words.count * sizeof(int64_t);
-    for (int i = 0; i < a.steps.count; i++)
-        if (a.steps.items[i].kind == STEP_CALL) a.steps.items[i].words -= a.words.count;
+    size_t step_bytes = (size_t)a.steps.count * sizeof(Step);
+    for (int i = 0; i < a.steps.count; i++) {
+        Step *step = &a.steps.items[i];
+        if (step->kind != STEP_KERNEL) continue;
+        step->aims -= (int64_t)a.records.length;
+        step->words -= (int64_t)a.records.length;
+    }
     static const char padding[MAX_VECTOR_BYTES];
-    text_append(&code.pool, padding, -(word_bytes + step_bytes + sizeof(Trailer)) % MAX_VECTOR_BYTES);
-    if (word_bytes) text_append(&code.pool, a.words.items, word_bytes);
+    text_append(&code.pool, padding, -(a.records.length + step_bytes + sizeof(Trailer)) % MAX_VECTOR_BYTES);
+    text_append(&code.pool, a.records.bytes, a.records.length);
     if (step_bytes) text_append(&code.pool, a.steps.items, step_bytes);
     text_append(&code.pool, &(Trailer){a.steps.count}, sizeof(Trailer));
     return code;

@@ -3,21 +3,25 @@
 
 #include "emit/emit.h"
 
-typedef enum {
-    STEP_BEGIN_PHASE,
-    STEP_BEGIN_LOOP,
-    STEP_END_LOOP,
-    STEP_AIM,
-    STEP_ADVANCE,
-    STEP_OPERATE,
-    STEP_CALL
-} StepKind;
+typedef enum { STEP_BEGIN_PHASE, STEP_BEGIN_LOOP, STEP_END_LOOP, STEP_KERNEL, STEP_OPERATE } StepKind;
 
 /* The frame is an array of these, growing downwards. An f32 is kept in a double. */
 typedef union {
     double lane[MAX_LANES];
     int64_t trip;
 } Register;
+
+/* Where a stream starts. It is followed by an Advance for each loop that moves it. */
+typedef struct {
+    Memory memory;
+    int advances;
+    int64_t offset, own_back;
+} Aim;
+
+typedef struct {
+    int64_t counter, last_trip;
+    Motion motion;
+} Advance;
 
 typedef struct {
     StepKind kind;
@@ -26,17 +30,13 @@ typedef struct {
         struct {
             int64_t trips, body; /* body is the index of the loop's first step, or of the step after the phase */
             bool is_assigned;
-            int stream;
-            Memory memory;
-            int64_t offset;
-            Motion motion;
         };
-        struct { /* the codelet does the innermost loop itself */
+        struct { /* it aims the streams, and calls the codelet if there is one, which does the innermost loop itself */
             Codelet *codelet;
-            int64_t words, own_trips; /* the former counts down from the steps */
+            int64_t aims, words; /* in bytes from the steps */
+            int64_t own_trips;
             int stream_count;
             bool overlaps;
-            int64_t back[MAX_STREAMS];
         };
         struct {
             int real_bytes, lanes;
@@ -46,7 +46,7 @@ typedef struct {
     };
 } Step;
 
-/* The pool ends with the codelets' words, the steps, and then this. */
+/* The pool ends with the kernels' aims and words, the steps, and then this. */
 typedef struct {
     int64_t step_count;
 } Trailer;

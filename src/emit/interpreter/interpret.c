@@ -4,8 +4,7 @@
 #include <string.h>
 
 typedef struct {
-    char *bases[MAX_STREAMS];
-    int64_t offsets[MAX_STREAMS];
+    uintptr_t at[MAX_STREAMS]; /* an address, or for a stream in no memory an index */
     Register *frame_end;
 } State;
 
@@ -19,12 +18,13 @@ static bool is_masked_off(const State *state, const Step *step, int lane) {
     return !(step->op.access.lanes >> lane & 1) || (step->op.operand[0] != NONE && operand(state, step, 0)[lane] == 0);
 }
 
-static char *address_of(const State *state, const Access *access) {
-    int by = access->index_stream;
-    int64_t index = by == NONE ? 0 : state->offsets[by];
-    if (by != NONE && access->index_offset != NONE)
-        memcpy(&index, state->bases[by] + index + access->index_offset, sizeof index);
-    return state->bases[access->stream] + (state->offsets[access->stream] + access->offset + index);
+static void *address_of(const State *state, const Access *access) {
+    uintptr_t index = access->index_stream == NONE ? 0 : state->at[access->index_stream];
+    // NOLINTBEGIN(performance-no-int-to-ptr): an address may lie outside its array until all its parts are added
+    if (access->index_stream != NONE && access->index_offset != NONE)
+        index = (uintptr_t) * (const int64_t *)(index + (uintptr_t)access->index_offset);
+    return (void *)(state->at[access->stream] + (uintptr_t)access->offset + index);
+    // NOLINTEND(performance-no-int-to-ptr)
 }
 
 static void load(const State *state, const Step *step, double *result) {
@@ -97,13 +97,26 @@ static void operate(const State *state, const Step *step) {
     }
 }
 
-static void call(const State *state, const Step *step, const int64_t *words) {
-    uintptr_t at[MAX_STREAMS];
-    for (int s = 0; s < step->stream_count; s++) at[s] = (uintptr_t)state->bases[s] + (uintptr_t)state->offsets[s];
-    step->codelet(at, words, step->own_trips - step->overlaps);
+static const Aim *aim_after(const Aim *aim) { return (const Aim *)((const Advance *)(aim + 1) + aim->advances); }
+
+static void enter_kernel(State *state, const Step *step, const char *steps, char *const *bases) {
+    const Aim *first = (const Aim *)(steps + step->aims), *aim = first;
+    for (int s = 0; s < step->stream_count; s++, aim = aim_after(aim)) {
+        int64_t offset = aim->offset;
+        for (const Advance *by = (const Advance *)(aim + 1); by < (const Advance *)aim_after(aim); by++) {
+            int64_t trip = register_at(state, (int)by->counter)->trip;
+            offset += trip * by->motion.step - (trip == by->last_trip ? by->motion.back : 0);
+        }
+        state->at[s] = (uintptr_t)bases[aim->memory] + (uintptr_t)offset;
+    }
+    if (!step->codelet) return;
+    const int64_t *words = (const int64_t *)(steps + step->words);
+    step->codelet(state->at, words, step->own_trips - step->overlaps);
     if (!step->overlaps) return;
-    for (int s = 0; s < step->stream_count; s++) at[s] += (uintptr_t)((step->own_trips - 1) * words[s] - step->back[s]);
-    step->codelet(at, words, 1);
+    aim = first;
+    for (int s = 0; s < step->stream_count; s++, aim = aim_after(aim))
+        state->at[s] += (uintptr_t)((step->own_trips - 1) * words[s] - aim->own_back);
+    step->codelet(state->at, words, 1);
 }
 
 static int64_t end_of_loop(const Step *step, const Assignment *assigned) {
@@ -115,27 +128,23 @@ void interpret(const void *in, void *out, void *scratch, const void *tables) {
     const Step *steps = (const Step *)(const void *)trailer - trailer->step_count;
     const Assignment *assigned = scratch; /* only in a threaded program */
     char *bases[MEMORY_COUNT] = {(char *)in, out, scratch, (char *)tables};
-    State state = {.frame_end = scratch};
+    State state; /* clearing it takes longer than a short codelet */
+    state.frame_end = scratch;
     for (int64_t next = 0; next < trailer->step_count;) {
         const Step *step = &steps[next++];
-        int64_t *trip = &register_at(&state, step->kind == STEP_BEGIN_PHASE ? 0 : step->target)->trip;
         switch (step->kind) {
         case STEP_BEGIN_PHASE:
             bases[MEMORY_SHARED] = assigned->shared;
             next = assigned->phase == step->target ? next : step->body;
             break;
-        case STEP_BEGIN_LOOP: *trip = step->is_assigned ? assigned->trips[step->target].first : 0; break;
-        case STEP_END_LOOP: next = ++*trip < end_of_loop(step, assigned) ? step->body : next; break;
-        case STEP_AIM:
-            state.bases[step->stream] = bases[step->memory];
-            state.offsets[step->stream] = step->offset;
+        case STEP_BEGIN_LOOP:
+            register_at(&state, step->target)->trip = step->is_assigned ? assigned->trips[step->target].first : 0;
             break;
-        case STEP_ADVANCE:
-            state.offsets[step->stream] +=
-                *trip * step->motion.step - (*trip == step->trips - 1 ? step->motion.back : 0);
+        case STEP_END_LOOP:
+            next = ++register_at(&state, step->target)->trip < end_of_loop(step, assigned) ? step->body : next;
             break;
+        case STEP_KERNEL: enter_kernel(&state, step, (const char *)steps, bases); break;
         case STEP_OPERATE: operate(&state, step); break;
-        case STEP_CALL: call(&state, step, (const int64_t *)(const void *)steps + step->words); break;
         }
     }
 }

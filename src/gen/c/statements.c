@@ -70,7 +70,7 @@ static const char *name_of(const Printer *p, int value) {
 }
 
 static const char *constant_of(Speech s, const double *lanes) {
-    const char *reals[MAX_LANES];
+    const char *reals[MAX_LANES] = {NULL};
     bool is_uniform = true;
     for (int i = 0; i < s.lanes; i++) {
         reals[i] = real_literal(s.context, s.real_bytes, lanes[i]);

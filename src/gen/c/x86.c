@@ -76,7 +76,8 @@ static const char *load(Speech s, Transfer from) {
 
 static const char *store(Speech wide, Transfer to, const char *value) {
     if (needs_mask(to) && wide.dialect == &sse2_dialect) return NULL;
-    Speech s = narrowed(wide, to.lanes);
+    /* GCC makes a masked extraction of a narrowed masked store, and that faults on the lanes that it leaves out. */
+    Speech s = needs_mask(to) ? wide : narrowed(wide, to.lanes);
     const char *address = address_of(s, to);
     if (s.lanes < wide.lanes)
         value = formatted(s.context, "%s_cast%s%d_%s%d(%s)", x86_prefix(bytes_of(wide)), suffix(s), 8 * bytes_of(wide),

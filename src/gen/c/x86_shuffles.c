@@ -10,7 +10,7 @@ static const char *sse2_halves(Speech s, const char *low, const char *high, cons
 }
 
 const char *sse2_shuffle(Speech s, const char *first, const char *second, const int *pattern) {
-    const char *source[4], *halves[2];
+    const char *source[4] = {NULL}, *halves[2];
     for (int i = 0; i < s.lanes; i++) {
         int pick = pattern[i] == NONE && s.lanes == 4 ? pattern[i ^ 1] : pattern[i];
         source[i] = pick >= s.lanes ? second : first;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* A radix is needed in about so many forms: with twiddles, transposing, padded, and so on. */
-enum { FORMS_OF_A_RADIX = 7, LARGEST_ESSENTIAL = 8 };
+enum { FORMS_OF_A_RADIX = 11, LARGEST_ESSENTIAL = 8 };
 /* Of the bytes; the rest is for copies. */
 static const double KERNELS_SHARE = 0.9;
 

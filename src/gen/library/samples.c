@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { ALL_UP_TO = 64, LONGEST = 1 << 17, LONGEST_ROUGH = 1 << 15, LONGEST_STREAMED = 1 << 21, LONGEST_AXIS = 512 };
-enum { SMOOTH = 120, PRIME = 30, ANY = 20, STREAMED = 6, SHAPED = 30 };
+enum { SMOOTH = 160, PRIME = 30, ANY = 20, STREAMED = 6, SHAPED = 30, FEWER_IF_REAL = 16 };
 
 /* How often users bring each, against one smooth length. */
 static const double SHORT_WEIGHT = 0.3, POWER_OF_TWO_WEIGHT = 3;
@@ -25,8 +25,10 @@ static int64_t between(Drawer *d, int64_t least, int64_t most) {
 
 static int64_t smooth_between(Drawer *d, int64_t least, int64_t most) {
     static const int primes[] = {2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 5, 5, 5, 5, 7, 7, 11, 13};
-    int64_t n = 1;
-    for (int64_t size = between(d, least, most); 2 * n < size;) n *= primes[nrand48(d->random) % LENGTH(primes)];
+    enum { TWOS = 12, ONE_ODD_IN = 5 };
+    int64_t n = 1, first = nrand48(d->random) % ONE_ODD_IN ? 0 : TWOS;
+    for (int64_t size = between(d, least, most); 2 * n < size;)
+        n *= primes[first + nrand48(d->random) % (LENGTH(primes) - first)];
     return n;
 }
 
@@ -54,18 +56,24 @@ static void add_shaped(Drawer *d, int i) {
 }
 
 static void draw(Drawer *d) {
+    /* A real kind's maps take long to plan, and its kernels are the same at any length. */
+    int fewer = d->kind <= TERM_IDFT ? 1 : FEWER_IF_REAL;
     for (int64_t n = 2; n <= ALL_UP_TO; n++)
         add(d, of_length(d, d->kind, n), largest_prime_factor(n) <= 5 ? 1 : SHORT_WEIGHT);
-    for (int64_t n = 4; n <= LONGEST; n *= 2)
+    for (int64_t n = 4; n <= LONGEST / fewer; n *= 2)
         for (int twice = 0; twice < 2; twice++) add(d, of_length(d, d->kind, n), POWER_OF_TWO_WEIGHT / 2);
-    for (int i = 0; i < SMOOTH; i++) add(d, of_length(d, d->kind, smooth_between(d, ALL_UP_TO, LONGEST)), 1);
+    for (int i = 0; i < SMOOTH; i++) add(d, of_length(d, d->kind, smooth_between(d, ALL_UP_TO, LONGEST / fewer)), 1);
     for (int i = 0; i < PRIME + ANY; i++) {
-        int64_t n = between(d, ALL_UP_TO, LONGEST_ROUGH);
+        int64_t n = between(d, ALL_UP_TO, LONGEST_ROUGH / fewer);
         while (i < PRIME && !is_prime(n)) n++;
         add(d, of_length(d, d->kind, n), 1);
     }
     for (int i = 0; i < STREAMED; i++)
-        add(d, of_length(d, d->kind, smooth_between(d, 2 * LONGEST, LONGEST_STREAMED)), 1);
+        add(d,
+            of_length(d, d->kind,
+                      fewer * smooth_between(d, 2 * LONGEST / fewer, LONGEST_STREAMED / fewer) +
+                          (d->kind == TERM_DCT1) - (d->kind == TERM_DST1)),
+            1);
     for (int i = 0; i < SHAPED; i++) add_shaped(d, i);
 }
 

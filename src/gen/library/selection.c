@@ -22,15 +22,7 @@ typedef struct {
 int64_t codelet_bytes(Context *context, const Block *block, Style style) {
     /* Measured with GCC and Clang at -O2, and rounded up. An access has its offset to fetch, and a long block spills.
      */
-    enum {
-        FUNCTION = 160,
-        OPERATION = 8,
-        ACCESS = 10,
-        LANE_BY_LANE = 16,
-        UNFUSED = 12,
-        WITHOUT_SPILLS = 40,
-        SPILL = 3
-    };
+    enum { FUNCTION = 128, OPERATION = 7, ACCESS = 7, LANE_BY_LANE = 16, UNFUSED = 6, WITHOUT_SPILLS = 40, SPILL = 3 };
     Block printed = block_in_style(context, block, style);
     int64_t bytes =
         FUNCTION + SPILL * max64(printed.ops.count - WITHOUT_SPILLS, 0) * (1 + (style.order != ORDER_DEPTH));
@@ -122,6 +114,7 @@ static void add_essential_forms(Selector *s) {
         s->first = NULL;
         context_run_nested(library->terms->context, lower_sample,
                            &(Job){library, &(Sample){alone, alone, radix->known.real_bytes}});
+        if (!s->first) context_fail(library->terms->context, WHORL_INTERNAL, "internal error: a radix has no kernel");
         s->last->is_essential = true;
         s->first->is_essential |= radix->known.vec > 1;
     }

@@ -49,7 +49,7 @@ static void add_solution(Search *search, Variants *variants, Style style) {
 /* Each way to break the transform down; and where that is through another transform, as with Rader's, some for that. */
 static Variants formulas_of(Search *search, Style style) {
     Variants variants = {0};
-    search_solution(search);
+    add_solution(search, &variants, style);
     Goal *top = search->derivation.items[0];
     for (top->chosen = 0; top->chosen < min64(top->option_count, FORMULAS_TRIED); top->chosen++) {
         add_solution(search, &variants, style);
@@ -123,7 +123,7 @@ static void tune_radix(Context *context, void *argument) {
     Variants formulas =
         formulas_of(codelet_search(&terms, &target, transform, radix->known.vec > 1, FORMULAS_TRIED), radix->style);
     Variant best =
-        race(&terms, job, styles_of(context, formulas.count > 1 ? race(&terms, job, formulas) : formulas.items[0]));
+        race(&terms, job, styles_of(context, formulas.count == 1 ? formulas.items[0] : race(&terms, job, formulas)));
     Text text = text_create(context);
     formula_print(&text, best.kernel->child[0]);
     radix->known.body = formatted(job->library->terms->context, "%s", text.bytes);
