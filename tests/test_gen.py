@@ -136,6 +136,8 @@ def test_imported_functions_are_called_and_directives_followed():
     [
         (["DFT(8)", "--name", "f(); int g"], "letters"),
         (["DFT(8)", "--name", "double"], "reserved"),
+        (["DFT(8)", "--name", "INT32_MAX"], "reserved"),
+        (["import(g, DFT(8))", "--codelet"], "imported"),
         (["DFT(8)", "--name", "sin"], "C library"),
         (["import(while, DFT(8))"], "reserved"),
         (["import(f_run, DFT(8))", "--name", "f"], "clashes"),

@@ -12,8 +12,14 @@ from tool import assert_close, whorl
 USER = """
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <whorl.h>
 int mprotect(void *address, size_t length, int protection) { abort(); }
+void *mmap64(void *, size_t, int, int, int, off_t);
+void *mmap(void *address, size_t length, int protection, int flags, int file, off_t offset) {
+    if (protection & PROT_EXEC) abort();
+    return mmap64(address, length, protection, flags, file, offset);
+}
 int main(int count, char **words) {
     static char in[1 << 23], out[1 << 23];
     whorl_problem problem = {.kind = atoi(words[1]), .type = atoi(words[2]), .threads = 2};
@@ -22,6 +28,7 @@ int main(int count, char **words) {
     whorl_error error;
     if (whorl_plan_create(&plan, &problem, &error)) return puts(error.message), 1;
     if (!fread(in, 1, sizeof in, stdin) || whorl_execute(plan, in, out)) return 2;
+    fprintf(stderr, "%zu", whorl_table_bytes(plan));
     whorl_plan_destroy(plan);
     return !fwrite(out, 1, atoi(words[3]), stdout);
 }
@@ -50,6 +57,8 @@ def test_a_tuned_library_within_its_size():
     for formula in [f"{kind}({n})" for kind in ("DFT", "RDFT") for n in lengths]:
         done, exact = apply(formula, "f32")
         assert_close(np.frombuffer(done.stdout, exact.dtype).reshape(exact.shape), exact)
+    for n in (16, 64, 256, 1024):  # an interpreted kernel would hold some 200 bytes for each operation
+        assert int(apply(f"DFT({n})", "f32")[0].stderr) < 4000 + 20 * n
     assert b"without DCT2" in apply("DCT2(8)", "f32")[0].stdout
     assert b"without f64" in apply("DFT(8)", "f64")[0].stdout
 

@@ -147,3 +147,34 @@ def test_the_tutorial_runs_as_written():
     script = 'whorl() { "$WHORL" "$@"; }\n' + "".join(text for kind, text in blocks if kind == "sh")
     done = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("X[256] = -1i\n") and "DFT(1024): wisdom" in Path("fft.c").read_text()
+
+
+@pytest.mark.parametrize(
+    ("problem", "candidate", "whole"),
+    [
+        ("RDFT(512)", "trunc(257,512) * DFT(512)", "RDFT(512) * DFT(512)"),
+        ("IRDFT(512)", "IDFT(512) * pad(512,257) * dsum(I(1), diag(2) x I(255), I(1))", "ramp(512,7) * IRDFT(512)"),
+    ],
+)
+def test_wisdom_for_a_real_problem_is_right_among_complex_neighbours(problem, candidate, whole):
+    search(problem, "--candidate", candidate, "--save", "wisdom")
+    assert "wisdom" in whorl("explain", whole, "--wisdom", "wisdom", "--stage", "rules")
+    whorl("verify", whole, "--wisdom", "wisdom")
+
+
+def test_what_is_saved_imports_and_leaves_the_threads_open():
+    search("DFT(3)", "--type", "f32", "--candidate", "diag(1.0000001) x DFT(3)", "--save", "wisdom")
+    found = search("DFT(4,64)", "--candidate", "(DFT(4) x I(64)) * (parallel(4,2) x DFT(64))", "--save", "wisdom")
+    code = whorl("gen", "DFT(4,64)", "--wisdom", "wisdom", "--target", found["target"])
+    assert "wisdom" in code and "omp" not in code.split()
+
+
+def test_a_failing_import_does_not_end_the_search():
+    Path("bad.c").write_text("int bad(const double *in, double *out) { return in != out; }")
+    file = os.fsdecode(b"caf\xe9 \xe2\x8a\x97")
+    Path(file).write_text("DFT(4)")
+    found = search(
+        "-f", file, "--candidate", "import(bad, DFT(4))", "--candidate", "DFT(4)", "--cc", "cc bad.c", status=1
+    )
+    assert found["file"] == "caf\ufffd ⊗" and found["candidates"][0]["name"] == "DFT(4)"
+    assert "did not return 0" in found["candidates"][1]["failure"]

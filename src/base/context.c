@@ -78,9 +78,13 @@ void context_run_deep(Context *parent, void (*job)(Context *, void *), void *arg
     if (parent->error->status != WHORL_OK) longjmp(parent->unwind, 1);
 }
 
+const char *end_of_path(const char *path) {
+    return strlen(path) > LONGEST_PATH_SHOWN ? path + strlen(path) - LONGEST_PATH_SHOWN : path;
+}
+
 /* Returns the length of the prefix that it writes. */
 static int locate_error(const Context *context, whorl_error *error) {
-    enum { LONGEST_SOURCE = 60 }; /* leaves room for the cause */
+
     error->line = error->column = 1;
     for (const char *c = context->text; c < context->cursor; c++) {
         if ((*c & 0xC0) != 0x80) error->column++; /* UTF-8 continuation bytes take no column */
@@ -89,10 +93,9 @@ static int locate_error(const Context *context, whorl_error *error) {
         error->column = 1;
     }
     char *message = error->message;
-    size_t room = sizeof error->message, length = context->source ? strlen(context->source) : 0,
-           cut = length > LONGEST_SOURCE ? length - LONGEST_SOURCE : 0;
-    int used = context->source ? snprintf(message, room, "%s%s:%d:%d: ", cut ? "..." : "", context->source + cut,
-                                          error->line, error->column)
+    size_t room = sizeof error->message;
+    int used = context->source
+                   ? snprintf(message, room, "%s%s:%d:%d: ", SHOWN_PATH(context->source), error->line, error->column)
                : strpbrk(context->text, "\r\n")
                    ? snprintf(message, room, "line %d, column %d: ", error->line, error->column)
                    : snprintf(message, room, "column %d: ", error->column);

@@ -39,6 +39,11 @@ void free_owned(void *pointer);
 _Noreturn void context_fail(Context *context, whorl_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* For "%s%s" in a message: a long path's end, which leaves room for the cause. */
+enum { LONGEST_PATH_SHOWN = 80 };
+const char *end_of_path(const char *path);
+#define SHOWN_PATH(path) end_of_path(path) == (path) ? "" : "...", end_of_path(path)
+
 /* The kernel promises more memory than it has, and kills the process that touches it. So sizes are checked first. */
 bool exceeds_machine(size_t bytes);
 

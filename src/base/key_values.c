@@ -1,7 +1,5 @@
 #include "base/key_values.h"
 
-#include "base/integers.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,9 +9,7 @@ KeyValues key_values_open(Context *context, const char *source, const char *text
 }
 
 const char *key_values_place(const KeyValues *file) {
-    enum { LONGEST_SOURCE = 80 }; /* leaves room for the cause */
-    int64_t cut = max64((int64_t)strlen(file->source) - LONGEST_SOURCE, 0);
-    return formatted(file->context, "%s%s:%d", cut ? "..." : "", file->source + cut, file->line);
+    return formatted(file->context, "%s%s:%d", SHOWN_PATH(file->source), file->line);
 }
 
 static char *trimmed(char *text) {

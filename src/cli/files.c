@@ -7,11 +7,7 @@
 #include <sys/stat.h>
 
 void fail_on_file(Context *context, const char *path, const char *reason) {
-    enum { LONGEST_SHOWN = 100 }; /* leaves room for the reason */
-    size_t length = strlen(path);
-    bool is_long = length > LONGEST_SHOWN;
-    context_fail(context, WHORL_INVALID, "%s%s: %s", is_long ? "..." : "",
-                 is_long ? path + length - LONGEST_SHOWN : path, reason);
+    context_fail(context, WHORL_INVALID, "%s%s: %s", SHOWN_PATH(path), reason);
 }
 
 static void close_file(void *file) {

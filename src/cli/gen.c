@@ -6,6 +6,7 @@
 #include "cli/drafts.h"
 #include "cli/files.h"
 #include "gen/codelet.h"
+#include "gen/names.h"
 #include "gen/order.h"
 #include "gen/targets.h"
 #include "plan/problem.h"

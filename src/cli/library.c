@@ -6,6 +6,7 @@
 #include "cli/files.h"
 #include "cli/gen.h"
 #include "formula/atoms.h"
+#include "gen/interruption.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,8 +30,8 @@ static unsigned kinds_in(Context *context, WordList words) {
 }
 
 /* Its Makefile and src/ must not replace the user's own. */
-static void claim_folder(Context *context, const char *path) {
-    if (mkdir(path, 0777) == 0) return;
+static void check_folder(Context *context, const char *path) {
+    if (mkdir(path, 0777) == 0 && rmdir(path) == 0) return;
     DIR *folder = errno == EEXIST ? opendir(path) : NULL;
     if (!folder) fail_on_file(context, path, strerror(errno));
     int entries = 0;
@@ -41,10 +42,11 @@ static void claim_folder(Context *context, const char *path) {
 }
 
 static void write_file(Context *context, const char *folder, LibraryFile file) {
-    for (const char *slash = file.path; (slash = strchr(slash + 1, '/')) != NULL;)
-        mkdir(formatted(context, "%s/%.*s", folder, (int)(slash - file.path), file.path),
-              0777); /* writing tells if it failed */
-    replace_file(context, formatted(context, "%s/%s", folder, file.path), &(Part){file.text, strlen(file.text)}, 1);
+    const char *path = formatted(context, "%s/%s", folder, file.path);
+    /* Writing tells if one of these failed. */
+    for (const char *slash = path + strlen(folder); slash; slash = strchr(slash + 1, '/'))
+        mkdir(formatted(context, "%.*s", (int)(slash - path), path), 0777);
+    replace_file(context, path, &(Part){file.text, strlen(file.text)}, 1);
 }
 
 static void show_progress(int done, int all) {
@@ -66,13 +68,14 @@ void command_library(Invocation *call) {
                        o->code_bytes ? o->code_bytes : USUAL_CODE_BYTES};
     library.machine.isa = ISA_INTERPRETER;
     library.machine.c_target = library.style.dialect->name;
-    claim_folder(context, o->output);
+    check_folder(context, o->output);
     library_draw_samples(&library);
     library_choose_radices(&library);
     if (o->tunes) {
         library_tune(&library, toolchain_create(context, o->compiler, o->runner),
                      o->time_limit > 0 ? seconds_now() + o->time_limit : INFINITY, show_progress);
         show_progress(0, 0);
+        interruption_watch(false);
     }
     library_choose_codelets(&library);
     LibraryFiles files = library_files(&library);

@@ -1,8 +1,8 @@
 #include "cli/options.h"
 
 #include "base/integers.h"
-#include "base/key_values.h"
-#include "cli/files.h"
+#include "gen/c/statements.h"
+#include "gen/targets.h"
 #include "machine/sizes.h"
 
 #include <getopt.h>
@@ -12,14 +12,14 @@
 #include <string.h>
 
 /* LIST and EACH may be repeated, and LIST is also parted by commas. */
-typedef enum { FLAG, TEXT, CHOICE, COUNT, INTEGERS, LENGTHS, NUMBER, SECONDS, SIZE, LIST, EACH } Sort;
+typedef enum { FLAG, TEXT, CHOICE, TARGET, COUNT, INTEGERS, LENGTHS, NUMBER, SECONDS, SIZE, LIST, EACH } Sort;
 
 typedef struct {
     const char *name;
     Sort sort;
     unsigned offset, uses;
-    const char *const *choices;
     char letter;
+    const char *const *choices;
 } Option;
 
 #define AT(member) offsetof(Options, member)
@@ -27,9 +27,9 @@ typedef struct {
 
 static const Option table[] = {
     {"file", TEXT, AT(formula_file), FOR_FORMULAS, .letter = 'f'},
-    {"type", CHOICE, AT(type), (FOR_PLANS & ~FOR_RUN) | FOR_C, WORDS("f64", "f32")},
+    {"type", CHOICE, AT(type), (FOR_PLANS & ~FOR_RUN) | FOR_C, .choices = WORDS("f64", "f32")},
     {"in-place", FLAG, AT(in_place), FOR_FORMULAS & ~FOR_RUN},
-    {"effort", CHOICE, AT(effort), FOR_PLANS, WORDS("estimate", "measure", "patient")},
+    {"effort", CHOICE, AT(effort), FOR_PLANS, .choices = WORDS("estimate", "measure", "patient")},
     {"time-limit", SECONDS, AT(time_limit), FOR_PLANS | FOR_SEARCH | FOR_LIBRARY | FOR_SPACE},
     {"threads", COUNT, AT(threads), FOR_PLANS | FOR_SEARCH},
     {"memory", SIZE, AT(memory_bytes), FOR_PLANS},
@@ -41,9 +41,9 @@ static const Option table[] = {
     {"axes", INTEGERS, AT(axes), FOR_RUN},
     {"n", LENGTHS, AT(lengths), FOR_RUN},
     {"keep", LENGTHS, AT(kept), FOR_RUN},
-    {"norm", CHOICE, AT(norm), FOR_RUN, WORDS("none", "divide", "ortho")},
+    {"norm", CHOICE, AT(norm), FOR_RUN, .choices = WORDS("none", "divide", "ortho")},
     {"scale", NUMBER, AT(scale), FOR_RUN},
-    {"shift", CHOICE, AT(shifts), FOR_RUN, WORDS("none", "in", "out", "both")},
+    {"shift", CHOICE, AT(shifts), FOR_RUN, .choices = WORDS("none", "in", "out", "both")},
     {"unordered", TEXT, AT(order_file), FOR_RUN},
     {"transpose", INTEGERS, AT(transposition), FOR_RUN},
     {"raw", TEXT, AT(raw_type), FOR_RUN},
@@ -51,14 +51,14 @@ static const Option table[] = {
 
     {"name", TEXT, AT(name), FOR_GEN | FOR_CODELET},
     {"output", TEXT, AT(output), FOR_GEN | FOR_CODELET | FOR_LIBRARY, .letter = 'o'},
-    {"target", CHOICE, AT(target), FOR_C, WORDS("c", "vector", "sse2", "avx2", "avx512", "neon")},
+    {"target", TARGET, AT(target), FOR_C},
     {"no-fma", FLAG, AT(avoids_fma), FOR_C},
-    {"schedule", CHOICE, AT(schedule), FOR_C, WORDS("depth", "blocked", "breadth")},
-    {"temporaries", CHOICE, AT(temporaries), FOR_C, WORDS("scalar", "array")},
+    {"schedule", CHOICE, AT(schedule), FOR_C, .choices = order_names},
+    {"temporaries", CHOICE, AT(temporaries), FOR_C, .choices = WORDS("scalar", "array")},
     {"split", FLAG, AT(is_split), FOR_GEN | FOR_CODELET},
     {"digit-reversed", COUNT, AT(reversed_radix), FOR_GEN | FOR_CODELET},
     {"codelet", FLAG, AT(makes_codelet), FOR_CODELET},
-    {"twiddles", CHOICE, AT(twiddles), FOR_CODELET, WORDS("none", "in", "out")},
+    {"twiddles", CHOICE, AT(twiddles), FOR_CODELET, .choices = WORDS("none", "in", "out")},
     {"rotation", COUNT, AT(rotation), FOR_CODELET},
     {"strides", INTEGERS, AT(strides), FOR_CODELET},
     {"loop", FLAG, AT(loops), FOR_CODELET},
@@ -75,7 +75,7 @@ static const Option table[] = {
     {"factors", LIST, AT(factors), FOR_SEARCH | FOR_SPACE},
     {"radices", LIST, AT(radices), FOR_SEARCH | FOR_SPACE},
     {"candidate", EACH, AT(candidates), FOR_SEARCH | FOR_SPACE},
-    {"strategy", CHOICE, AT(strategy), FOR_SEARCH | FOR_SPACE, WORDS("dp", "exhaustive", "random")},
+    {"strategy", CHOICE, AT(strategy), FOR_SEARCH | FOR_SPACE, .choices = WORDS("dp", "exhaustive", "random")},
     {"seed", COUNT, AT(seed), FOR_SEARCH | FOR_SPACE},
     {"space", TEXT, AT(space_file), FOR_SEARCH},
     {"list", FLAG, AT(only_lists), FOR_SEARCH},
@@ -112,12 +112,12 @@ static IntegerList integers_in(Context *context, const char *option, const char 
     return list;
 }
 
-int count_in(Context *context, const char *option, const char *value) {
+int64_t count_in(Context *context, const char *option, const char *value) {
     char *end = NULL;
     int64_t count = strtoll(value, &end, 10);
     if (*end || count < 1)
         context_fail(context, WHORL_INVALID, "--%s must be one positive integer, not '%s'", option, value);
-    return (int)min64(count, INT32_MAX);
+    return count;
 }
 
 static double number_in(Context *context, const char *option, const char *value, bool must_be_positive) {
@@ -154,7 +154,8 @@ static void set_option(Context *context, Options *options, const Option *option,
     case FLAG: *(bool *)field = true; break;
     case TEXT: *(const char **)field = value; break;
     case CHOICE: *(int *)field = choose(context, option->name, value, option->choices); break;
-    case COUNT: *(int *)field = count_in(context, option->name, value); break;
+    case TARGET: *(int *)field = choose(context, option->name, value, target_names(context)); break;
+    case COUNT: *(int *)field = (int)min64(count_in(context, option->name, value), INT32_MAX); break;
     case INTEGERS:
     case LENGTHS: *(IntegerList *)field = integers_in(context, option->name, value, option->sort == LENGTHS); break;
     case NUMBER:
@@ -196,25 +197,8 @@ static const Option *option_named(const char *name) {
 
 bool is_option_given(const Options *options, const char *name) { return options->is_given[option_named(name) - table]; }
 
-static void check_line(Context *context, void *file) {
-    const KeyValues *line = file;
-    set_option(context, &(Options){0}, option_named(line->key), line->value);
-}
-
-void read_space_file(Context *context, const char *path, Options *options) {
-    enum { MOST_BYTES = 1 << 20 };
-    const char *text = read_text_file(context, path, MOST_BYTES);
-    if (strlen(text) > MOST_BYTES) fail_on_file(context, path, "it is too long for a search space");
-    const Options on_command_line = *options;
-    for (KeyValues file = key_values_open(context, path, text); key_values_next(&file);) {
-        const Option *option = option_named(file.key);
-        whorl_error error;
-        if (!option || !(option->uses & FOR_SPACE))
-            FAIL_ON_LINE(
-                &file,
-                "the keys are top, bottom, factors, radices, candidate, strategy, seed and time-limit, not '%.40s'",
-                file.key);
-        if (context_run(check_line, &file, &error)) FAIL_ON_LINE(&file, "%s", error.message);
-        if (!on_command_line.is_given[option - table]) set_option(context, options, option, file.value);
-    }
+bool set_option_for_space(Context *context, Options *options, const char *name, const char *value) {
+    const Option *option = option_named(name);
+    if (option && option->uses & FOR_SPACE) set_option(context, options, option, value);
+    return option && option->uses & FOR_SPACE;
 }

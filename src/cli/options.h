@@ -62,9 +62,9 @@ void read_options(Context *context, int count, char **words, Options *options);
 void check_options_apply(Context *context, const Options *options, Use use, const char *command);
 bool is_option_given(const Options *options, const char *name);
 
-/* A file of `option = value` lines, for those that the command line leaves open. */
-void read_space_file(Context *context, const char *path, Options *options);
+/* False unless it is one that a --space file may set. */
+bool set_option_for_space(Context *context, Options *options, const char *name, const char *value);
 
 /* The index of a word among choices that end with NULL. */
 int choose(Context *context, const char *option, const char *value, const char *const *choices);
-int count_in(Context *context, const char *option, const char *value);
+int64_t count_in(Context *context, const char *option, const char *value);

@@ -4,6 +4,7 @@
 #include "cli/gen.h"
 #include "cli/report.h"
 #include "cli/search/results.h"
+#include "cli/search/space_file.h"
 #include "formula/syntax.h"
 #include "gen/targets.h"
 #include "plan/wisdom.h"
@@ -39,15 +40,19 @@ static void list_space(Context *context, Space *space) {
            is_all ? "" : ", and more");
 }
 
-/* By default, the library's own code for this machine. */
-static bool needs_toolchain(Invocation *call, bool has_imports) {
-    Options *o = &call->options;
-    Isa here = machine_current(call->context).isa, wanted = call->described ? call->described->machine.isa : here;
-    for (int i = 0; dialects[i] && !is_option_given(o, "target") && !o->compiler && wanted != ISA_INTERPRETER; i++)
-        if (dialects[i]->isa == wanted) o->target = i;
+/* That of the library's own code for the machine, unless a compiler is named. */
+static int usual_target(const Invocation *call) {
+    Isa isa = call->described ? call->described->machine.isa : machine_current(call->context).isa;
+    for (int i = 0; dialects[i] && !call->options.compiler; i++)
+        if (dialects[i]->isa == isa) return i;
+    return 0;
+}
+
+static bool library_can_time(const Invocation *call) {
+    const Options *o = &call->options;
     Isa isa = dialects[o->target]->isa;
-    return o->compiler || o->runner || has_imports || isa == ISA_INTERPRETER || isa > here || o->avoids_fma ||
-           o->schedule || o->temporaries;
+    return !o->compiler && !o->runner && isa != ISA_INTERPRETER && isa <= machine_current(call->context).isa &&
+           !o->avoids_fma && !o->schedule && !o->temporaries;
 }
 
 static void check_candidates(Invocation *call, const Term *problem, const Term *const *formulas) {
@@ -82,10 +87,13 @@ static void check_outputs(Invocation *call) {
 static void save_winner(const Workbench *bench, const Term *problem, const char *path) {
     Invocation *call = bench->call;
     Request request = request_with(bench, problem);
+    WisdomEntry entry =
+        wisdom_entry(call->context, &request, formula_parse(&call->terms, bench->candidates.items[0].finished));
+    Text alone = text_create(call->context), text = text_create(call->context);
+    wisdom_print(&alone, (WisdomEntries){&entry, 1});
+    wisdom_import(call->context, "the winner", alone.bytes); /* one that is refused would spoil the file */
     WisdomEntries entries = saved_wisdom(call->context, path);
-    wisdom_put(call->context, &entries,
-               wisdom_entry(call->context, &request, formula_parse(&call->terms, bench->candidates.items[0].finished)));
-    Text text = text_create(call->context);
+    wisdom_put(call->context, &entries, entry);
     wisdom_print(&text, entries);
     replace_file(call->context, path, &(Part){text.bytes, text.length}, 1);
 }
@@ -138,7 +146,7 @@ void command_search(Invocation *call) {
     check_candidates(call, problem, named);
     bool has_imports = problem->has_imports, is_open = !has_families && !o->candidates.count;
     for (int i = 0; i < o->candidates.count; i++) has_imports |= named[i]->has_imports;
-    bool compiles = needs_toolchain(call, has_imports);
+    if (!is_option_given(o, "target")) o->target = usual_target(call);
 
     Workbench bench = {.call = call, .request = c_request_of(call, problem), .wishes = {"candidate", style_of(o)}};
     bench.request.formula = follow_directives(t, problem, &bench.request.target, o->threads, true);
@@ -151,7 +159,7 @@ void command_search(Invocation *call) {
         return;
     }
     check_outputs(call);
-    if (compiles) bench.toolchain = toolchain_create(context, o->compiler, o->runner);
+    if (has_imports || !library_can_time(call)) bench.toolchain = toolchain_create(context, o->compiler, o->runner);
     workbench_run(&bench, space, is_open || is_option_given(o, "strategy") ? o->strategy : STRATEGY_EXHAUSTIVE);
     give_results(&bench, problem);
 }

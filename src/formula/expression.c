@@ -149,13 +149,4 @@ Integers parse_integers(Parser *p) {
     return list;
 }
 
-bool is_integer_next(Parser *p) {
-    Context *c = p->context;
-    const char *start = c->cursor;
-    while (scan_symbol(c, "(")) continue;
-    Word name = scan_word(c);
-    bool is_integer = name.length ? names_integer(p, name) || function_named(p, name) >= 0
-                                  : *c->cursor == '-' || (*c->cursor >= '0' && *c->cursor <= '9');
-    point_at(p, start);
-    return is_integer;
-}
+bool is_integer_function(const Parser *p, Word name) { return function_named(p, name) >= 0; }

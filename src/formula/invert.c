@@ -78,7 +78,7 @@ static const Term *inverted_transform(Terms *t, const Term *transform) {
     return PRODUCT(t, scaling(t, number_symbolic(NUMBER_RATIO, length, 1), partner->rows), partner);
 }
 
-const Term *inverted(Terms *t, const Term *term) {
+const Term *inverse_of_any(Terms *t, const Term *term) {
     const int64_t *p = term->param;
     if (is_transform(term)) return inverted_transform(t, term);
     if (term_is(term, IS_SELECTION) && term->rows >= term->columns) return inverse(t, term);
@@ -93,7 +93,7 @@ const Term *inverted(Terms *t, const Term *term) {
     case TERM_TABLE: return inverted_diagonal(t, term);
     default: break;
     }
-    if (has_children(term) && term->kind != TERM_INVERSE) return dual_of_operator(t, term, inverted);
+    if (has_children(term) && term->kind != TERM_INVERSE) return dual_of_operator(t, term, inverse_of_any);
     if (term->rows != term->columns) refuse(t, term, "is not square");
     return inverted_matrix(t, term);
 }

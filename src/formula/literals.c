@@ -1,6 +1,8 @@
 /* Numbers, and the permutations, diagonals and matrices that list them. */
 #include "formula/parser.h"
 
+#include <string.h>
+
 typedef LIST(Number) Numbers;
 
 static int64_t parse_nonzero(Parser *p, int64_t (*parse)(Parser *)) {
@@ -19,17 +21,15 @@ static Number parse_root(Parser *p, NumberForm form) {
     return number_symbolic(form, order, k);
 }
 
-/* An index named i hides the imaginary unit, which is then 1i. */
+/* Whether the entry has more than decimals. An index named i hides the imaginary unit, which is then 1i. */
 static bool is_computed(Parser *p) {
     Context *c = p->context;
     const char *start = c->cursor;
-    scan_symbol(c, "-");
-    Word name = scan_word(c);
-    bool computes = name.length ? names_integer(p, name) || (*scan_space(c) == '(') : *c->cursor == '(';
-    if (!computes) {
-        point_at(p, start);
-        scan_decimal(c);
-        computes = *scan_space(c) == '/' || *c->cursor == '^';
+    bool computes = false;
+    while (!computes && !strchr(",;])", *scan_space(c))) {
+        Word name = scan_word(c);
+        computes = name.length ? names_integer(p, name) : strchr("(*/%^", *c->cursor) != NULL;
+        if (!name.length) c->cursor += strchr("0123456789.", *c->cursor) ? strspn(c->cursor, "0123456789.eEij") : 1;
     }
     point_at(p, start);
     return computes;
@@ -43,8 +43,10 @@ static Number parse_number(Parser *p) {
     point_at(p, word.start);
     if (is_computed(p)) {
         int64_t numerator = parse_factor(p);
-        return scan_symbol(c, "/") ? number_symbolic(NUMBER_RATIO, parse_nonzero(p, parse_factor), numerator)
-                                   : number_decimal((long double)numerator, 0);
+        if (*scan_space(c) == '/' && c->cursor[1] != '/' && scan_symbol(c, "/"))
+            return number_symbolic(NUMBER_RATIO, parse_nonzero(p, parse_factor), numerator);
+        point_at(p, word.start);
+        return number_decimal((long double)parse_integer(p), 0);
     }
     Complex value = scan_decimal(c);
     if (*scan_space(c) == '+' || *c->cursor == '-') value = complex_sum(value, scan_decimal(c));

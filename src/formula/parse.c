@@ -91,7 +91,7 @@ static const Term *build_operator(Parser *p, const Term *shape, TermList operand
     if (!inverts && shape->kind != TERM_KIND_COUNT) return with_children(p->terms, shape, operands.items);
     bool is_deferred = inverts && term_is(result, IS_SELECTION) && !term_is(result, IS_DIGITWISE);
     if (!is_deferred) parser_charge(p, rewriting_work(result, inverts));
-    return (inverts ? inverted : transposed)(p->terms, result);
+    return (inverts ? inverse_of_any : transposed)(p->terms, result);
 }
 
 /* The kind is TERM_KIND_COUNT for a transposition. */

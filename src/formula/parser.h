@@ -32,7 +32,7 @@ int64_t parse_integer(Parser *p);
 Integers parse_integers(Parser *p);
 /* With no operator outside brackets but a power. */
 int64_t parse_factor(Parser *p);
-bool is_integer_next(Parser *p);
+bool is_integer_function(const Parser *p, Word name);
 /* The arguments of perm, diag or matrix. */
 const Term *parse_literal(Parser *p, TermKind kind, Word name);
 bool is_reserved(Word name);
@@ -44,7 +44,7 @@ bool is_defined(const Parser *p, Word name);
 bool names_integer(const Parser *p, Word name);
 
 /* The value of a name that has just been read, and of its arguments. It must be of the wanted sort. */
-typedef enum { WANTS_FORMULA, WANTS_INTEGER } Sort;
+typedef enum { WANTS_FORMULA, WANTS_INTEGER, WANTS_EITHER } Sort;
 Meaning parse_use(Parser *p, Word name, Sort sort);
 /* The arguments of if. Only the branch that is taken is read. */
 Meaning parse_choice(Parser *p, Sort sort);

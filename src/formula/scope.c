@@ -70,7 +70,26 @@ bool names_integer(const Parser *p, Word name) {
     return binding_of(p, name) || (found && !found->arity && !found->meaning.term);
 }
 
+/* That of the first operand, which a call or a choice only shows when it is expanded. */
+static Sort sort_of_next(Parser *p) {
+    Context *c = p->context;
+    const char *start = c->cursor;
+    while (scan_symbol(c, "(")) continue;
+    Word name = scan_word(c);
+    bool is_integer = name.length ? is_integer_function(p, name) : *c->cursor && strchr("-!0123456789", *c->cursor);
+    parser_descend(p);
+    if (word_is(name, "if") && scan_symbol(c, "("))
+        is_integer = !parse_choice(p, WANTS_EITHER).term;
+    else if (name.length && (named(p, name) || binding_of(p, name)))
+        is_integer = !parse_use(p, name, WANTS_EITHER).term;
+    parser_ascend(p);
+    if (word_is(name, "if")) parser_charge(p, c->cursor - start);
+    point_at(p, start);
+    return is_integer ? WANTS_INTEGER : WANTS_FORMULA;
+}
+
 static Meaning parse_as(Parser *p, Sort sort) {
+    if (sort == WANTS_EITHER) sort = sort_of_next(p);
     return sort == WANTS_FORMULA ? (Meaning){.term = parse_product(p)} : (Meaning){.integer = parse_integer(p)};
 }
 
@@ -166,7 +185,7 @@ bool parse_definition(Parser *p) {
         point_at(p, parameters);
         parse_clause(p, name);
     } else {
-        add_name(p, (Named){name, .meaning = parse_as(p, is_integer_next(p) ? WANTS_INTEGER : WANTS_FORMULA)});
+        add_name(p, (Named){name, .meaning = parse_as(p, WANTS_EITHER)});
     }
     expect_symbol(c, ";");
     return true;
@@ -241,12 +260,12 @@ static Meaning parse_call(Parser *p, const Named *definition, Word name, Sort so
 
 Meaning parse_use(Parser *p, Word name, Sort sort) {
     const Named *definition = named(p, name);
-    const Binding *binding = sort == WANTS_INTEGER || !definition ? binding_of(p, name) : NULL;
+    const Binding *binding = sort != WANTS_FORMULA || !definition ? binding_of(p, name) : NULL;
     if (!binding && !definition) FAIL_AT(p, name.start, "expected an integer, but '%.*s' names none", SHOWN(name));
     Meaning meaning = binding             ? (Meaning){.integer = binding->value}
                       : definition->arity ? parse_call(p, definition, name, sort)
                                           : definition->meaning;
-    if ((meaning.term != NULL) != (sort == WANTS_FORMULA))
+    if (sort == (meaning.term ? WANTS_INTEGER : WANTS_FORMULA))
         FAIL_AT(p, name.start, "'%.*s' is %s", SHOWN(name),
                 meaning.term ? "a formula, not an integer" : "an integer, not a formula; scale by diag(c) x I(n)");
     return meaning;

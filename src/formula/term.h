@@ -204,7 +204,7 @@ const Term *direct_sum(Terms *t, const Term *const *parts, int64_t count);
 /* For a term that is not complex-linear, this is the adjoint between two conjugations, as it is for the others. */
 const Term *transposed(Terms *t, const Term *term);
 /* Fails unless each of its factors has an inverse. That of a selection is inverse(). */
-const Term *inverted(Terms *t, const Term *term);
+const Term *inverse_of_any(Terms *t, const Term *term);
 
 /* Fails unless left · right is defined. */
 void check_factors_match(Terms *t, const Term *left, const Term *right);

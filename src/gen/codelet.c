@@ -1,6 +1,7 @@
 #include "gen/codelet.h"
 
 #include "base/integers.h"
+#include "gen/preamble.h"
 #include "kernel/weave.h"
 #include "loops/access.h"
 #include "loops/pass.h"
@@ -213,6 +214,8 @@ Generated generate_codelet(Terms *t, const Target *target, const Term *formula, 
     if (formula->widest > LONGEST)
         context_fail(context, WHORL_TOO_LARGE, "a codelet has at most %d elements, not %lld", LONGEST,
                      (long long)formula->widest);
+    if (formula->has_imports)
+        context_fail(context, WHORL_INVALID, "a codelet is one kernel, and cannot call an imported function");
     if (form.twiddles && (!term_is(formula, IS_LINEAR) || formula->lanes || formula->has_directives))
         context_fail(context, WHORL_INVALID, "--twiddles needs a complex formula without lanes");
     bool fills_lanes = !form.loops && !form.twiddles && form.strides[0] == 1 && form.strides[1] == 1;

@@ -19,15 +19,3 @@ typedef struct {
 Arrays standalone_arrays(Context *context, const Term *formula, bool in_place, bool is_split);
 
 Generated generate_standalone(Terms *t, const Request *request, Compilation compiled, const Wishes *wishes);
-
-/* What the macros of a function of that name start with. */
-const char *macro_prefix(Context *context, const char *name);
-
-/* For those who print other functions. */
-
-/* The comment that each file starts with: the formula, and then the given lines. */
-Text opening_comment(Context *context, const Term *formula, const char *lines);
-/* The header around some declarations. */
-Text header_with(Context *context, const Text *comment, const char *name, const char *declarations);
-/* "Operations: …", for one run. */
-const char *operations_line(Context *context, const Node *first, Style style);

@@ -6,8 +6,8 @@
 /* Plain C first; NULL after the last. */
 extern const Dialect *const dialects[];
 
+/* In that order, and then NULL. */
+const char *const *target_names(Context *context);
+
 /* The described machine, or else this one, with the target's vectors. */
 Target target_for(const Dialect *dialect, const Machine *described, int real_bytes);
-
-/* Fails unless C code can have a function of that name. */
-void check_function_name(Context *context, const char *what, const char *name);

@@ -1,5 +1,7 @@
 #include "gen/toolchain.h"
 
+#include "gen/interruption.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -22,13 +24,26 @@ static void remove_folder(void *object) {
     rmdir(toolchain->folder);
 }
 
+/* On a program that cannot be at fault. */
+static void check_commands(Context *context, const Toolchain *toolchain) {
+    static const char sample[] = "\r\n\xFF";
+    Text echo = text_create(context);
+    text_print(&echo, "#include <stdio.h>\nint main(void) {\n    for (int c; (c = getchar()) != EOF;) putchar(c);\n    "
+                      "return 0;\n}\n");
+    Text output = toolchain_run(context, toolchain, &echo, false, sample, sizeof sample);
+    if (output.length != sizeof sample || memcmp(output.bytes, sample, sizeof sample) != 0)
+        context_fail(context, WHORL_INVALID, "--run must pass a program's standard input and output through unchanged");
+}
+
 const Toolchain *toolchain_create(Context *context, const char *compiler, const char *runner) {
     Toolchain *toolchain = context_owned(context, sizeof *toolchain, remove_folder);
     const char *parent = getenv("TMPDIR");
+    interruption_watch(true); /* so that the folder is removed */
     *toolchain =
         (Toolchain){compiler ? compiler : "cc -O2", runner ? runner : "",
                     mkdtemp((char *)formatted(context, "%s/whorl-XXXXXX", parent && *parent ? parent : "/tmp"))};
     if (!toolchain->folder) context_fail(context, WHORL_INVALID, "cannot make a scratch folder: %s", strerror(errno));
+    check_commands(context, toolchain);
     return toolchain;
 }
 
@@ -67,12 +82,14 @@ static void run_command(Context *context, const Toolchain *toolchain, const char
     posix_spawn_file_actions_destroy(&actions);
     if (error) context_fail(context, WHORL_INVALID, "cannot start %s: %s", what, strerror(error));
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+    if (is_interrupted()) context_fail(context, WHORL_INVALID, "interrupted");
     if (status == 0) return;
     const char *messages = read_whole(context, streams[STDERR_FILENO]).bytes, *cause = strstr(messages, "undefined");
     if (!cause) cause = strstr(messages, "error");
     if (!cause) cause = messages;
-    context_fail(context, WHORL_INVALID, "%s failed with status %d: %.*s", what,
-                 WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), (int)strcspn(cause, "\n"), cause);
+    context_fail(context, WHORL_INVALID, "%s failed with status %d%s%.*s", what,
+                 WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), *cause ? ": " : "",
+                 (int)strcspn(cause, "\n"), cause);
 }
 
 Text toolchain_run(Context *context, const Toolchain *toolchain, const Text *source, bool has_threads,

@@ -8,7 +8,8 @@ typedef struct {
     char *folder;
 } Toolchain;
 
-/* Either command may be NULL, for cc -O2 and for running the program itself. The folder goes with the context. */
+/* Either command may be NULL, for cc -O2 and for running the program itself. Fails unless they work. The folder goes
+ * with the context. */
 const Toolchain *toolchain_create(Context *context, const char *compiler, const char *runner);
 
 /* Compiles a C file, runs it on the input, and returns its output. Fails with the start of a command's messages. */

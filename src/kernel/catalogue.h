@@ -23,11 +23,11 @@ typedef struct {
     const char *body;
 } KnownKernel;
 
-/* While a catalogue is made: told of each block that is looked up. If it is missing, gain is the operations that its
- * codelet would save in one run. */
+/* While a catalogue is made: told of each block that is looked up. gain is the operations that a codelet for it saves
+ * in one run. */
 typedef struct Witness Witness;
 struct Witness {
-    void (*saw)(Witness *self, const Term *body, const Block *block, uint64_t key, bool is_there, double gain);
+    void (*saw)(Witness *self, const Term *body, const Block *block, uint64_t key, double gain);
 };
 
 struct Catalogue {

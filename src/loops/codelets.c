@@ -20,7 +20,7 @@ static Kernel *codelet_for(Lowering *l, const Term *body, const Site *site, int6
     double gain = elements_saved ? CALL + COPIED_ELEMENT * (double)elements_saved
                                  : (double)INTERPRETER_SLOWDOWN * kernel->block.ops.count;
     for (int d = 0; d < site->nest.depth; d++) gain *= (double)site->nest.trips[d];
-    if (catalogue->witness) catalogue->witness->saw(catalogue->witness, body, &kernel->block, key, found != NULL, gain);
+    if (catalogue->witness) catalogue->witness->saw(catalogue->witness, body, &kernel->block, key, gain);
     if (!found) l->program = before; /* without its tables */
     kernel->codelet = found ? found->codelet : NULL;
     return found ? kernel : NULL;

@@ -98,8 +98,9 @@ static const double *result_of(Terms *t, const Request *request, const Term *fin
 
 /* Against the default plan on a random vector, on which two different matrices all but never agree. */
 static void verify(Context *context, void *argument) {
-    static const double TOLERANCE = 1e-13;
     WisdomEntry *entry = argument;
+    double tolerance =
+        strcmp(entry->field[WISDOM_TYPE], "f32") == 0 ? 1e-5 : 1e-13; /* literals need only suit their type */
     Terms terms = {.context = context};
     const Term *problem = formula_parse(&terms, entry->field[WISDOM_PROBLEM]),
                *formula = formula_parse(&terms, entry->field[WISDOM_FORMULA]);
@@ -116,7 +117,7 @@ static void verify(Context *context, void *argument) {
         wrong += (found[i] - expected[i]) * (found[i] - expected[i]);
         whole += expected[i] * expected[i];
     }
-    if (!(sqrt(wrong) <= TOLERANCE * sqrt(whole)))
+    if (!(sqrt(wrong) <= tolerance * sqrt(whole)))
         context_fail(context, WHORL_INVALID, "its formula is another matrix than its problem");
     entry->widest = problem->widest;
 }
@@ -126,7 +127,7 @@ void wisdom_import(Context *context, const char *source, const char *text) {
     for (WisdomEntry *entry = entries.items; entry < entries.items + entries.count; entry++) {
         whorl_error error;
         if (context_run(verify, entry, &error))
-            context_fail(context, error.status, "%.80s:%d: this entry is refused: %s", source, entry->line,
+            context_fail(context, error.status, "%s%s:%d: this entry is refused: %s", SHOWN_PATH(source), entry->line,
                          error.message);
     }
     add(context, entries);
@@ -171,6 +172,22 @@ static bool has_part_as_wide(const Term *term, int64_t widest) {
     return term->widest == widest;
 }
 
+static const Term *without_threads(Terms *t, const Term *term) {
+    if (!term->threads) return term;
+    const Term **children = NEW(t->context, const Term *, term->count);
+    for (int64_t i = 0; i < term->count; i++) children[i] = without_threads(t, term->child[i]);
+    return term->kind == TERM_PAR ? children[0] : with_children(t, term, children);
+}
+
+/* A solution was verified between the problem's arrays, which may be real. As a part, its neighbours may not be. */
+static const Term *to_stand_for(Terms *t, const Term *problem, const Term *solution) {
+    if (term_is(problem, TAKES_REAL) && !term_is(solution, TAKES_REAL))
+        solution = PRODUCT(t, solution, ATOM(t, TERM_REAL, problem->columns));
+    if (term_is(problem, GIVES_REAL) && !term_is(solution, GIVES_REAL))
+        solution = PRODUCT(t, ATOM(t, TERM_REAL, problem->rows), solution);
+    return problem->threads ? solution : without_threads(t, solution);
+}
+
 const Recollection *wisdom_for(Terms *t, const Request *request) {
     const Target *target = &request->target;
     /* Wisdom knows nothing of a memory limit, or of which kernels have codelets. */
@@ -187,7 +204,9 @@ const Recollection *wisdom_for(Terms *t, const Request *request) {
                    *solution = formula_parse(t, entry->field[WISDOM_FORMULA]);
         Recollection known = {follow_directives(t, problem, target, request->threads, request->keeps_imports),
                               follow_directives(t, solution, target, request->threads, request->keeps_imports), list};
-        if (is_finished(known.solution)) list = COPY(t->context, Recollection, &known, 1);
+        known.solution = to_stand_for(t, known.problem, known.solution);
+        if (is_finished(known.solution) && known.solution->threads == known.problem->threads)
+            list = COPY(t->context, Recollection, &known, 1);
     }
     return list;
 }

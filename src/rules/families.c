@@ -82,12 +82,6 @@ const Term *family_formula(Terms *t, int family, const Term *dft, const Term *co
     return family == ITERATIVE_FAMILIES ? four_steps(t, dft, first, second) : six_steps(t, dft, first, second);
 }
 
-void push_radices(Terms *t, const Term *dft, int64_t radix, TermList *radices) {
-    int64_t rest = dft->rows;
-    for (; rest % radix == 0; rest /= radix) PUSH(t->context, *radices, resized(t, dft, radix));
-    if (rest > 1) PUSH(t->context, *radices, resized(t, dft, rest));
-}
-
 /* The variant is the family. */
 static void offer_family(const Term *dft, const Setting *setting, Choices *choices, unsigned family) {
     if (setting->in_kernel || setting->vec < vector_elements(setting->target) || setting->lanes > 1) return;
@@ -98,7 +92,9 @@ static void offer_family(const Term *dft, const Setting *setting, Choices *choic
 
 static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Choice choice) {
     TermList radices = {0};
-    push_radices(t, dft, choice.value, &radices);
+    int64_t rest = dft->rows;
+    for (; rest % choice.value == 0; rest /= choice.value) PUSH(t->context, radices, resized(t, dft, choice.value));
+    if (rest > 1) PUSH(t->context, radices, resized(t, dft, rest));
     return family_formula(t, (int)choice.variant, dft, radices.items, radices.count);
 }
 

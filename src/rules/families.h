@@ -11,6 +11,3 @@ extern const Rule *const family_rules[];
 
 /* The DFT from terms for the DFTs of its radices. The first is the one that decimation in time applies last. */
 const Term *family_formula(Terms *t, int family, const Term *dft, const Term *const *radices, int count);
-
-/* Appends the radix as often as it divides n, and then the rest if there is one. */
-void push_radices(Terms *t, const Term *dft, int64_t radix, TermList *radices);

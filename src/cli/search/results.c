@@ -4,21 +4,32 @@
 #include "formula/syntax.h"
 #include "gen/embedded.h"
 
+#include <limits.h>
+#include <locale.h>
 #include <string.h>
+#include <wchar.h>
 
 enum { MOST_IN_DETAIL = 64, LONGEST_CODE = 96 << 10, MOST_TYPESET = 1500 };
 
-void print_json_string(Text *text, const char *string) {
+/* A file's name need not be UTF-8, but JSON must. */
+static void print_json_string(Text *text, const char *string) {
+    locale_t previous = uselocale(newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
     text_print(text, "\"");
-    for (const char *c = string; *c; c++) {
-        if (*c == '\n')
+    for (const char *c = string, *end = strchr(string, '\0'); c < end;) {
+        size_t length = *c & 0x80 ? mbrlen(c, (size_t)(end - c), &(mbstate_t){0}) : 1;
+        if (length > MB_LEN_MAX)
+            text_print(text, "\\ufffd");
+        else if (*c == '\n')
             text_print(text, "\\n");
         else if ((unsigned char)*c < ' ' || strchr("\"\\<>&", *c))
             text_print(text, "\\u%04x", *c);
         else
-            text_append(text, c, 1);
+            text_append(text, c, length);
+        c += length > MB_LEN_MAX ? 1 : length;
     }
     text_print(text, "\"");
+    locale_t own = uselocale(previous);
+    if (own != previous) freelocale(own);
 }
 
 static void print_text_member(Text *text, const char *key, const char *value) {

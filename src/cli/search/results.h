@@ -10,4 +10,3 @@ void print_results_as_page(Text *text, const Workbench *bench);
 
 /* As JSON: columns of lines from one height between 0 and 1 to another. */
 void print_data_flow(Text *text, const Term *finished, const Program *program);
-void print_json_string(Text *text, const char *string);

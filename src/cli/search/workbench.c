@@ -7,11 +7,11 @@
 #include "cli/report.h"
 #include "formula/syntax.h"
 #include "gen/embedded.h"
-#include "plan/memory_limit.h"
+#include "gen/interruption.h"
+#include "gen/preamble.h"
 #include "plan/timing.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,15 +20,11 @@
 enum { ROUNDS = 7, MOST_CANDIDATES = 20000 };
 static const double ROUND_SECONDS = 3e-4;
 
-static volatile sig_atomic_t is_interrupted;
-
-static void interrupt(int number) { is_interrupted = 1; }
-
 typedef struct {
     Workbench *bench;
     const Proposal *proposal;
     Candidate candidate;
-    bool is_with_toolchain; /* it got as far as that */
+
 } Trial;
 
 Request request_with(const Workbench *bench, const Term *formula) {
@@ -62,13 +58,11 @@ static const void *run_compiled(Terms *t, Trial *trial, Compilation compiled, co
     TEMPLATE(&source, "trial.in", bench->wishes.name, formatted(context, "%zu", bytes),
              bench->request.arrays.in_place ? "1" : "0", macro_prefix(context, bench->wishes.name),
              formatted(context, "%g", ROUND_SECONDS), formatted(context, "%d", ROUNDS));
-    trial->is_with_toolchain = true;
+
     Text output = toolchain_run(context, bench->toolchain, &source, compiled.formula->threads > 0, in, bytes);
     if (output.length != bytes + sizeof(double))
-        context_fail(
-            context, WHORL_INVALID,
-            "the compiled program wrote %zu bytes, not %zu; does --run pass on its input and output unchanged?",
-            output.length, bytes + sizeof(double));
+        context_fail(context, WHORL_INVALID, "the compiled program wrote %zu bytes, not %zu", output.length,
+                     bytes + sizeof(double));
     memcpy(&trial->candidate.seconds, output.bytes + bytes, sizeof(double));
     return output.bytes;
 }
@@ -123,10 +117,7 @@ static double time_proposal(Judge *self, const Proposal *proposal) {
                     .readable = proposal->readable, .number = bench->candidates.count + 1}};
     whorl_error error;
     if (context_run(run_trial, &trial, &error)) {
-        if (is_interrupted) return INFINITY;
-        /* Then the commands are at fault, and the others would fare no better. */
-        if (trial.is_with_toolchain && trial.candidate.seconds == 0 && bench->candidates.count == 0)
-            context_fail(context, error.status, "%s", error.message);
+        if (is_interrupted()) return INFINITY;
         trial.candidate.failure = formatted(context, "%s", error.message);
         trial.candidate.seconds = INFINITY;
     }
@@ -137,7 +128,7 @@ static double time_proposal(Judge *self, const Proposal *proposal) {
 
 static bool is_out_of_time(Judge *self) {
     const Workbench *bench = (const Workbench *)self;
-    return is_interrupted || seconds_now() - bench->start > bench->time_limit ||
+    return is_interrupted() || seconds_now() - bench->start > bench->time_limit ||
            bench->candidates.count >= MOST_CANDIDATES;
 }
 
@@ -166,8 +157,7 @@ void workbench_run(Workbench *bench, Space *space, Strategy strategy) {
     bench->judge = (Judge){time_proposal, is_out_of_time};
     bench->probe = probe_create(&call->terms, bench->request.formula, call->options.type);
     bench->start = seconds_now();
-    /* The first ends the search with what it has, and the second the program. */
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = (int)SA_RESETHAND}, NULL);
+    interruption_watch(true);
     bench->is_complete = explore_space(call->context, space, strategy, call->options.seed, &bench->judge);
     if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
     if (!bench->candidates.count)

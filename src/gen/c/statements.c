@@ -14,6 +14,8 @@ typedef struct {
     int indent;
 } Printer;
 
+const char *const order_names[ORDER_COUNT + 1] = {"depth", "blocked", "breadth"};
+
 int64_t take_multiple(int64_t *offset, int64_t stand_in) {
     int64_t count = (*offset + (*offset < 0 ? -stand_in : stand_in) / 2) / stand_in;
     *offset -= count * stand_in;

@@ -5,6 +5,7 @@
 
 /* As the kernel was built; level by level within short stretches; level by level throughout. */
 typedef enum { ORDER_DEPTH, ORDER_BLOCKED, ORDER_BREADTH, ORDER_COUNT } Order;
+extern const char *const order_names[ORDER_COUNT + 1];
 
 typedef struct {
     const Dialect *dialect;

@@ -47,7 +47,7 @@ static Block lasting_copy(Context *context, const Block *block) {
 }
 
 /* A form that only one sample wants is unlikely to serve any other problem. */
-static void saw(Witness *self, const Term *body, const Block *block, uint64_t key, bool is_there, double gain) {
+static void saw(Witness *self, const Term *body, const Block *block, uint64_t key, double gain) {
     Selector *s = (Selector *)self;
     Library *library = s->library;
     Context *context = library->terms->context;

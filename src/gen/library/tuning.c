@@ -63,13 +63,13 @@ static Variants formulas_of(Search *search, Style style) {
 }
 
 static Variants styles_of(Context *context, Variant best) {
-    static const char *const orders[ORDER_COUNT] = {"depth", "blocked", "breadth"};
+
     Variants variants = {0};
     for (int i = 0; i < 2 * ORDER_COUNT; i++) {
         Variant v = best;
         v.style.order = (Order)((best.style.order + i / 2) % ORDER_COUNT);
         v.style.has_array ^= i % 2;
-        v.name = formatted(context, "%s order, %s temporaries", orders[v.style.order],
+        v.name = formatted(context, "%s order, %s temporaries", order_names[v.style.order],
                            v.style.has_array ? "array" : "scalar");
         PUSH(context, variants, v);
     }
@@ -102,8 +102,7 @@ static Variant race(Terms *t, const Job *job, Variants variants) {
     Variant *best = variants.items;
     for (Variant *v = variants.items; v < variants.items + variants.count; v++) {
         v->seconds = strtod(next, &next);
-        if (!(v->seconds > 0))
-            context_fail(context, WHORL_INVALID, "the compiled program gave no times; does --run pass on its output?");
+        if (!(v->seconds > 0)) context_fail(context, WHORL_INVALID, "the compiled program gave no times");
         if (v->seconds < CLEAR_GAIN * best->seconds) best = v;
     }
     for (const Variant *v = variants.items; v < variants.items + variants.count; v++)
