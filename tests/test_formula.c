@@ -60,6 +60,7 @@ TERMS_TEST(each_word_is_its_matrix) {
          "diag(4i, 27+27i)"},
         {"f(n) = if(n > 0, f(n - 1) + 1, 0); a = f(2); b = if(a, !0, 3); G(n) = J(n); c = if(b, G(a + b), I(1)); c",
          "J(3)"},
+        {"diag(i = 0..2, if(i == 0, -1/sqrt(4), 2*w(4,i)/(1+1i)^2 - (-1)^i + 0.5*(i % 2)))", "diag(-0.5, 0.5, -1+1i)"},
         {"kron(i = 2..3, DFT(i))", "DFT(2,3)"},
         {"matrix(i = 0..4, j = 0..4, w(5, i*j))", "DFT(5)"},
         {"n = 3; diag(i = 1..n, (i+1)/n) * perm(i = 0..2, 2*i % n)", "diag(2/3,1,4/3) * perm(0,2,1)"},
@@ -192,11 +193,12 @@ static void errors_point_at_their_cause(void **state) {
         {"F(2) = I(2);\rF(3)", WHORL_INVALID, 2, 1, "no definition covers F(3)"},
         {"F(n) = I(n); F(m) = J(m); F(3)", WHORL_INVALID, 1, 14, "already defined"},
         {"F(n) = I(n)\nG(n) = J(n);\nG(2)", WHORL_INVALID, 2, 6, "expected ';'"},
-        {"F(n) = I(n); F(1,2)", WHORL_INVALID, 1, 14, "takes 1 arguments"},
+        {"F(n) = I(n); F(1,2)", WHORL_INVALID, 1, 14, "takes 1 argument,"},
         {"F(n) = n * I(n); F(2)", WHORL_INVALID, 1, 8, "not a formula"},
         {"F(n) = I(k); product(k = 1..2, F(k))", WHORL_INVALID, 1, 10, "'k' names none"},
         {"product(i = 1..0, I(2))", WHORL_INVALID, 1, 9, "empty"},
         {"I(2^49)", WHORL_TOO_LARGE, 1, 4, "2^48"},
+        {"I(2) \xC3\x97 I(2)", WHORL_INVALID, 1, 6, "not '\xC3\x97'"},
         {"DFT = I(2); DFT", WHORL_INVALID, 1, 1, "taken"},
     };
     for (int i = 0; i < LENGTH(cases); i++) {

@@ -148,7 +148,8 @@ def test_imported_functions_are_called_and_directives_followed():
         (["DFT(8)", "--twiddles", "in"], "does not apply"),
         (["DFT(8)", "--effort", "measure"], "whorl search"),
         (["DFT(8)", "--codelet", "--rotation", "2"], "coprime"),
-        (["DCT2(8)", "--codelet", "--twiddles", "in"], "complex"),
+        (["DCT2(8)", "--split"], "complex"),
+        (["DFT(1024)", "--memory", "1K"], "memory limit"),
         (["DFT(100000)", "--codelet"], "at most"),
         (["diag(1e300)", "--type", "f32"], "overflows"),
         (["--library", "-o", "L", "--kinds", "FFT"], "RDFT"),
@@ -157,3 +158,17 @@ def test_imported_functions_are_called_and_directives_followed():
 def test_bad_requests_name_their_cause(words, cause):
     assert cause in whorl("gen", *words, status=2)
     assert os.listdir() == []
+
+
+def test_a_header_that_is_the_users_own_is_kept():
+    whorl("gen", "DFT(4)", "-o", "f.c")
+    whorl("gen", "DFT(8)", "-o", "f.c")
+    Path("f.h").write_text("precious")
+    assert "not replaced" in whorl("gen", "DFT(16)", "-o", "f.c", status=2)
+    assert Path("f.h").read_text() == "precious" and Path("f.c").read_text().startswith("// DFT(8)")
+
+
+def test_a_memory_limit_counts_what_the_file_holds():
+    source = whorl("gen", "DFT(1024)", "--type", "f32", "--memory", "17K")
+    tables = sum(4 * int(count) for count in re.findall(r"_table\d+\[(\d+)\] =", source))
+    assert 8 << 10 < tables + int(re.search(r"WORKSPACE_BYTES (\d+)", source)[1]) <= (17 << 10) + 64

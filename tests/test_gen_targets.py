@@ -53,8 +53,12 @@ def test_codelets_with_strides_and_twiddles(target):
         program.add([*common, "IDFT(6)", "--distances", "1", "--twiddles", "out"], "NAME(a[0], a[1], a[2], 11, 11, 11)")
         program.add([*common, "RDFT(6)", "--strides", "1", "--distances", "6,4"], "NAME(a[0], a[1], 11)")
         program.add([*common, "DST3(6)", "--in-place", "--loop"], "NAME(a[0], a[0], 11, 11, 11, 1, 1)")
+        twiddled = [*common, "--distances", "1", "--twiddles"]
+        program.add([*twiddled, "out", "RDFT(6)"], "NAME(a[0], a[1], a[2], 11, 11, 11)")
+        program.add([*twiddled, "in", "DCT2(6)"], "NAME(a[0], a[1], a[2], 11, 11, 11)")
+        program.add([*twiddled, "in", "IRDFT(6)", "--split"], "NAME(a[0], a[1], a[2], a[3], 11, 11, 11)")
     program.build()
-    for first, precision in ((0, "f64"), (4, "f32")):
+    for first, precision in ((0, "f64"), (7, "f32")):
         x, w = transform(f"DFT({count},{n})", precision)
         factors = np.hstack([np.ones((count, 1)), w[:, 1:]])
         twiddles = w[:, 1:].T.copy()
@@ -62,3 +66,8 @@ def test_codelets_with_strides_and_twiddles(target):
         assert_close(program.run(first + 1, x.T.copy(), 0 * x.T.copy(), twiddles)[1], (n * np.fft.ifft(x) * factors).T)
         assert_close(program.run(first + 2, x.real.copy(), 0 * x[:, :4])[1], np.fft.rfft(x.real))
         assert_close(program.run(first + 3, x.real.T.copy())[0], scipy.fft.dst(x.real.astype(float), 3).T)
+        real, half, few = x.real.T.copy(), x.T[:4].copy(), twiddles[:3]
+        assert_close(program.run(first + 4, real, 0 * half, few)[1], (np.fft.rfft(x.real) * factors[:, :4]).T)
+        assert_close(program.run(first + 5, real, 0 * real, twiddles.real)[1], scipy.fft.dct(x.real * factors.real).T)
+        exact = n * np.fft.irfft((x * factors)[:, :4]).T
+        assert_close(program.run(first + 6, half.real, half.imag, 0 * real, few)[2], exact)

@@ -84,7 +84,13 @@ def test_wisdom_is_used_by_the_library_and_by_gen():
         == found["candidates"][0]["formula"] + "\n"
     )
     assert "DFT(81): wisdom" in whorl("gen", "DFT(81)", "--wisdom", "wisdom", "--target", found["target"])
-    assert "wisdom" not in whorl("gen", "DFT(81)", "--wisdom", "wisdom", "--target", found["target"], "--type", "f32")
+    other = subprocess.run(
+        [os.environ["WHORL"], "gen", "DFT(81)", "--wisdom", "wisdom", "--type", "f32"], capture_output=True
+    )
+    assert b"wisdom" not in other.stdout and b"has nothing" in other.stderr
+    Path("foreign").write_text(Path("wisdom").read_text().replace("machine = ", "machine = not "))
+    assert "wisdom" in whorl("gen", "DFT(81)", "--wisdom", "foreign", "--target", found["target"])
+    assert "wisdom" not in whorl("explain", "DFT(81)", "--wisdom", "foreign", "--stage", "rules")
     whorl("verify", "I(3) x DFT(256)", "--wisdom", "wisdom", "--threads", "2")
 
 

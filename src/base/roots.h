@@ -11,6 +11,10 @@ static inline Complex complex_sum(Complex a, Complex b) { return (Complex){a.re 
 static inline Complex complex_product(Complex a, Complex b) {
     return (Complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
+static inline Complex complex_reciprocal(Complex z) {
+    long double square = z.re * z.re + z.im * z.im;
+    return (Complex){z.re / square, -z.im / square};
+}
 static inline bool complex_equal(Complex a, Complex b) { return a.re == b.re && a.im == b.im; }
 
 /* exp(-2πi·k/order). The order may be negative. */

@@ -68,7 +68,7 @@ static const char generator_and_formulas[] =
     "  I(n), J(n), L(mn,m), R(n,r)       identity, reversal, stride permutation, digit reversal\n"
     "  T(mn,n), pad(m,n), trunc(m,n)     twiddles; n values padded or cut to m\n"
     "  diag(1,2i), perm(1,0), matrix([1,1],[1,-1]), transpose(A), inverse(A)\n"
-    "  F(n) = if(n <= 2, A, B); product(i = 0..k, A)\n"
+    "  F(n) = if(n <= 2, A, B); product(i = 0..k, A); vector(n), parallel(n), import(f, A)\n"
     "\n"
     "Examples:\n"
     "  whorl run DFT signal.npy spectrum.npy\n"

@@ -9,6 +9,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     const char *name, *usage;
@@ -73,6 +74,9 @@ static void run_command(Context *context, Tool *tool) {
     if (tool->count - optind != command->operands + formula_is_operand)
         context_fail(context, WHORL_INVALID, "usage: whorl %s", command->usage);
     if (formula_is_operand) call->formula = tool->words[optind++];
+    if (formula_is_operand && strchr(call->formula, '.') && !strchr(call->formula, '(') &&
+        access(call->formula, F_OK) == 0)
+        fail_on_file(context, call->formula, "a formula in a file needs -f before it");
     if (o->formula_file) call->formula = read_text_file(context, o->formula_file, MAX_FORMULA_BYTES);
     /* These commands hand the text to the library, which knows no file's name. */
     if (o->formula_file && command->use < FOR_SEARCH && !kinds_named(context, call->formula).count)

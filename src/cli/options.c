@@ -185,7 +185,11 @@ void read_options(Context *context, int count, char **words, Options *options) {
 void check_options_apply(Context *context, const Options *options, Use use, const char *command) {
     for (int i = 0; i < LENGTH(table); i++)
         if (options->is_given[i] && !(table[i].uses & use))
-            context_fail(context, WHORL_INVALID, "--%s does not apply to whorl %s", table[i].name, command);
+            context_fail(context, WHORL_INVALID, "--%s does not apply to whorl %s%s", table[i].name, command,
+                         use != FOR_GEN                ? ""
+                         : table[i].uses & FOR_CODELET ? " without --codelet"
+                         : table[i].uses & FOR_LIBRARY ? " without --library"
+                                                       : "");
 }
 
 /* NULL if there is none. */

@@ -40,10 +40,10 @@ static void list_space(Context *context, Space *space) {
            is_all ? "" : ", and more");
 }
 
-/* That of the library's own code for the machine, unless a compiler is named. */
+/* That of the library's own code for the machine, unless a command is named. */
 static int usual_target(const Invocation *call) {
     Isa isa = call->described ? call->described->machine.isa : machine_current(call->context).isa;
-    for (int i = 0; dialects[i] && !call->options.compiler; i++)
+    for (int i = 0; dialects[i] && !call->options.compiler && !call->options.runner; i++)
         if (dialects[i]->isa == isa) return i;
     return 0;
 }
@@ -133,12 +133,19 @@ static void give_results(const Workbench *bench, const Term *problem) {
     if (bench->candidates.items[bench->candidates.count - 1].failure) call->exit_status = EXIT_DIFFERENT;
 }
 
+static bool has_families_in(const Options *o) {
+    return o->top.count || o->bottom.count || o->factors.count || o->radices.count;
+}
+
 void command_search(Invocation *call) {
     Context *context = call->context;
     Terms *t = &call->terms;
     Options *o = &call->options;
+    bool names_candidates = o->candidates.count, names_families = has_families_in(o);
     if (o->space_file) read_space_file(context, o->space_file, o);
-    bool has_families = o->top.count || o->bottom.count || o->factors.count || o->radices.count;
+    if (names_candidates && !names_families) o->top = o->bottom = o->factors = o->radices = (WordList){0};
+    if (names_families && !names_candidates) o->candidates = (WordList){0};
+    bool has_families = has_families_in(o);
     if (has_families && o->candidates.count)
         context_fail(context, WHORL_INVALID, "--candidate does not go with --top, --bottom, --factors or --radices");
     const Term **named = NEW(context, const Term *, o->candidates.count), *problem = parse_given(call, named);
@@ -159,6 +166,10 @@ void command_search(Invocation *call) {
         return;
     }
     check_outputs(call);
+#ifndef __aarch64__
+    if (dialects[o->target] == &neon_dialect && !o->compiler)
+        context_fail(context, WHORL_INVALID, "--target neon needs a cross compiler in --cc, and --run");
+#endif
     if (has_imports || !library_can_time(call)) bench.toolchain = toolchain_create(context, o->compiler, o->runner);
     workbench_run(&bench, space, is_open || is_option_given(o, "strategy") ? o->strategy : STRATEGY_EXHAUSTIVE);
     give_results(&bench, problem);

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Matrices up to this wide are compared entry by entry. Wider ones are applied to random vectors, on which two
  * different matrices all but never agree. */
@@ -62,8 +63,12 @@ static bool code_matches(Invocation *call, const Term *formula) {
 
 void command_verify(Invocation *call) {
     Terms *t = &call->terms;
-    const Term *formula = formula_parse(t, call->formula);
-    bool same = call->options.equals ? same_matrix(t, formula, formula_parse(t, call->options.equals))
-                                     : code_matches(call, formula);
+    const char *equals = call->options.equals;
+    /* It may use the formula's definitions, unless it has its own. */
+    bool shares_names = equals && !strchr(equals, ';');
+    const Term *other = NULL, *formula = formula_parse_with(t, call->formula, &equals, shares_names, &other);
+    if (!formula) context_fail(call->context, WHORL_INVALID, "there are only definitions, and no formula to compare");
+    bool same =
+        equals ? same_matrix(t, formula, other ? other : formula_parse(t, equals)) : code_matches(call, formula);
     call->exit_status = same ? 0 : EXIT_DIFFERENT;
 }

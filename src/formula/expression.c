@@ -140,6 +140,17 @@ int64_t parse_integer(Parser *p) { return parse_from(p, 0); }
 
 int64_t parse_factor(Parser *p) { return parse_from(p, UNARY_LEVEL); }
 
+bool parse_integer_operator(Parser *p, int64_t *left) {
+    const char *place = scan_space(p->context);
+    Operator which = scan_symbol(p->context, "//") ? FLOOR : scan_symbol(p->context, "%") ? MODULO : OPERATOR_COUNT;
+    if (which == OPERATOR_COUNT) return false;
+    int64_t right = parse_factor(p);
+    const char *end = point_at(p, place);
+    *left = apply(p->context, which, *left, right);
+    point_at(p, end);
+    return true;
+}
+
 Integers parse_integers(Parser *p) {
     Integers list = {0};
     do {

@@ -15,17 +15,12 @@ static _Noreturn void refuse(Terms *t, const Term *term, const char *reason) {
 
 static long double magnitude(Complex z) { return hypotl(z.re, z.im); }
 
-static Complex reciprocal(Complex z) {
-    long double square = z.re * z.re + z.im * z.im;
-    return (Complex){z.re / square, -z.im / square};
-}
-
 static const Term *inverted_diagonal(Terms *t, const Term *term) {
     if (term->rows > MAX_TERM_LEAVES || !term_is(term, IS_BROKEN_DOWN)) refuse(t, term, "is too costly to invert");
     Diagonal entries = diagonal_open(t->context, term, NULL);
     Number *inverses = NEW(t->context, Number, term->rows);
     for (int64_t i = 0; i < term->rows; i++) {
-        Complex entry = reciprocal(diagonal_at(&entries, i));
+        Complex entry = complex_reciprocal(diagonal_at(&entries, i));
         if (!(magnitude(entry) <= DBL_MAX)) refuse(t, term, "has a zero on its diagonal");
         inverses[i] = number_decimal(entry.re, entry.im);
     }
@@ -42,7 +37,7 @@ static bool eliminate(Complex **row, int64_t n, int64_t k) {
         row[k] = larger;
     }
     if (!(magnitude(row[k][k]) > ROUNDINGS * DBL_EPSILON)) return false;
-    Complex scale = reciprocal(row[k][k]);
+    Complex scale = complex_reciprocal(row[k][k]);
     for (int64_t j = k; j < 2 * n; j++) row[k][j] = complex_product(row[k][j], scale);
     for (int64_t i = 0; i < n; i++) {
         Complex factor = {-row[i][k].re, -row[i][k].im};

@@ -1,57 +1,7 @@
-/* Numbers, and the permutations, diagonals and matrices that list them. */
+/* Permutations, diagonals and matrices that list their entries. */
 #include "formula/parser.h"
 
-#include <string.h>
-
 typedef LIST(Number) Numbers;
-
-static int64_t parse_nonzero(Parser *p, int64_t (*parse)(Parser *)) {
-    const char *start = scan_space(p->context);
-    int64_t value = parse(p);
-    if (value == 0) FAIL_AT(p, start, "expected an integer other than zero");
-    return value;
-}
-
-static Number parse_root(Parser *p, NumberForm form) {
-    expect_symbol(p->context, "(");
-    int64_t order = parse_nonzero(p, parse_integer);
-    expect_symbol(p->context, ",");
-    int64_t k = parse_integer(p);
-    expect_symbol(p->context, ")");
-    return number_symbolic(form, order, k);
-}
-
-/* Whether the entry has more than decimals. An index named i hides the imaginary unit, which is then 1i. */
-static bool is_computed(Parser *p) {
-    Context *c = p->context;
-    const char *start = c->cursor;
-    bool computes = false;
-    while (!computes && !strchr(",;])", *scan_space(c))) {
-        Word name = scan_word(c);
-        computes = name.length ? names_integer(p, name) : strchr("(*/%^", *c->cursor) != NULL;
-        if (!name.length) c->cursor += strchr("0123456789.", *c->cursor) ? strspn(c->cursor, "0123456789.eEij") : 1;
-    }
-    point_at(p, start);
-    return computes;
-}
-
-static Number parse_number(Parser *p) {
-    Context *c = p->context;
-    Word word = scan_word(c);
-    for (NumberForm form = 0; form < NUMBER_FORM_COUNT && !names_integer(p, word); form++)
-        if (word_is(word, number_form_name(form))) return parse_root(p, form);
-    point_at(p, word.start);
-    if (is_computed(p)) {
-        int64_t numerator = parse_factor(p);
-        if (*scan_space(c) == '/' && c->cursor[1] != '/' && scan_symbol(c, "/"))
-            return number_symbolic(NUMBER_RATIO, parse_nonzero(p, parse_factor), numerator);
-        point_at(p, word.start);
-        return number_decimal((long double)parse_integer(p), 0);
-    }
-    Complex value = scan_decimal(c);
-    if (*scan_space(c) == '+' || *c->cursor == '-') value = complex_sum(value, scan_decimal(c));
-    return number_decimal(value.re, value.im);
-}
 
 /* A list, or one for each value of an index. */
 static void parse_numbers(Parser *p, Numbers *list) {

@@ -1,4 +1,4 @@
-/* What the parts of the parser share: parse.c reads formulas, expression.c integers, literals.c numbers and their
+/* What the parts of the parser share: parse.c reads formulas, expression.c integers, entry.c numbers, literals.c their
  * lists, and scope.c names. There is no syntax tree: a definition with parameters, or the body of a range, is read
  * again for each value. */
 #pragma once
@@ -33,6 +33,9 @@ Integers parse_integers(Parser *p);
 /* With no operator outside brackets but a power. */
 int64_t parse_factor(Parser *p);
 bool is_integer_function(const Parser *p, Word name);
+/* One of the operators that only integers have, if it is next. */
+bool parse_integer_operator(Parser *p, int64_t *left);
+Number parse_number(Parser *p);
 /* The arguments of perm, diag or matrix. */
 const Term *parse_literal(Parser *p, TermKind kind, Word name);
 bool is_reserved(Word name);
@@ -46,6 +49,8 @@ bool names_integer(const Parser *p, Word name);
 /* The value of a name that has just been read, and of its arguments. It must be of the wanted sort. */
 typedef enum { WANTS_FORMULA, WANTS_INTEGER, WANTS_EITHER } Sort;
 Meaning parse_use(Parser *p, Word name, Sort sort);
+/* Up to a closing bracket, a lone = or one of the stops, outside all brackets. */
+void skip_to(Parser *p, const char *stops);
 /* The arguments of if. Only the branch that is taken is read. */
 Meaning parse_choice(Parser *p, Sort sort);
 

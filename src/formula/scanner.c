@@ -2,8 +2,6 @@
 
 #include "base/integers.h"
 
-#include <float.h>
-#include <math.h>
 #include <string.h>
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -27,6 +25,12 @@ bool scan_symbol(Context *context, const char *symbol) {
 void fail_expecting(Context *context, const char *wanted) {
     const char *found = scan_space(context);
     if (!*found) context_fail(context, WHORL_INVALID, "expected %s, but the formula ends", wanted);
+    int length = 1;
+    while ((found[length] & 0xC0) == 0x80) length++;
+    if (length > 1 && length == __builtin_clz(~((unsigned)(unsigned char)*found << 24)))
+        context_fail(context, WHORL_INVALID, "expected %s, not '%.*s'", wanted, length, found);
+    if (strncmp(found, "//", 2) == 0 || strncmp(found, "/*", 2) == 0)
+        context_fail(context, WHORL_INVALID, "expected %s; comments start with #", wanted);
     if (*found < ' ' || *found > '~')
         context_fail(context, WHORL_INVALID, "expected %s, not the byte 0x%02X", wanted, (unsigned char)*found);
     context_fail(context, WHORL_INVALID, "expected %s, not '%c'", wanted, *found);
@@ -61,13 +65,10 @@ int64_t scan_integer(Context *context) {
 }
 
 Complex scan_decimal(Context *context) {
-    long double value = scan_symbol(context, "-") ? -1 : 1;
-    if (value > 0) scan_symbol(context, "+");
     const char *start = scan_space(context), *end = start;
-    if (is_digit(*start) || *start == '.') value *= decimal_parse(context, start, &end);
+    long double value = is_digit(*start) || *start == '.' ? decimal_parse(context, start, &end) : 1;
     bool imaginary = *end == 'i' || *end == 'j';
     if (end + imaginary == start || is_letter(end[imaginary])) fail_expecting(context, "a number");
-    if (!(fabsl(value) <= DBL_MAX)) context_fail(context, WHORL_INVALID, "this number is too large for a double");
     context->cursor = end + imaginary;
     return imaginary ? (Complex){0, value} : (Complex){value, 0};
 }

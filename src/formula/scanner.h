@@ -19,5 +19,5 @@ Word scan_word(Context *context);
 bool word_is(Word word, const char *name);
 
 int64_t scan_integer(Context *context);
-/* With a sign, and real or with i or j behind it. */
+/* Real, or with i or j behind it. */
 Complex scan_decimal(Context *context);

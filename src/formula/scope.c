@@ -95,8 +95,7 @@ static Meaning parse_as(Parser *p, Sort sort) {
 
 static bool is_assignment(const char *at) { return at[0] == '=' && at[1] != '='; }
 
-/* Up to a closing bracket, a lone = or one of the stops, outside all brackets. */
-static void skip_to(Parser *p, const char *stops) {
+void skip_to(Parser *p, const char *stops) {
     Context *c = p->context;
     for (int64_t open = 0; *scan_space(c); c->cursor++) {
         char next = *c->cursor;
@@ -179,13 +178,16 @@ bool parse_definition(Parser *p) {
         point_at(p, name.start);
         return false;
     }
-    if (is_reserved(name) || (named(p, name) && !(has_parameters && named(p, name)->arity)))
+    if (is_reserved(name)) FAIL_AT(p, name.start, "this name is taken by a word of the language");
+    if (named(p, name) && !(has_parameters && named(p, name)->arity))
         FAIL_AT(p, name.start, "this name is already taken");
     if (has_parameters) {
         point_at(p, parameters);
         parse_clause(p, name);
     } else {
         add_name(p, (Named){name, .meaning = parse_as(p, WANTS_EITHER)});
+        if (*c->cursor == '.')
+            FAIL_AT(p, name.start, "only integers and formulas have names; diag(0.5) is a number as a formula");
     }
     expect_symbol(c, ";");
     return true;
@@ -244,7 +246,8 @@ static Meaning parse_call(Parser *p, const Named *definition, Word name, Sort so
     Call call = {definition, parse_integers(p)};
     expect_symbol(p->context, ")");
     if (call.arguments.count != definition->arity)
-        FAIL_AT(p, name.start, "%.*s takes %d arguments, not %d", SHOWN(name), definition->arity, call.arguments.count);
+        FAIL_AT(p, name.start, "%.*s takes %d argument%s, not %d", SHOWN(name), definition->arity,
+                definition->arity > 1 ? "s" : "", call.arguments.count);
     if (p->is_idle) return (Meaning){0};
     size_t bytes = (size_t)definition->arity * sizeof(int64_t);
     uint64_t hash = hash_bytes(name_hash(name), call.arguments.items, bytes);

@@ -2,9 +2,9 @@
 
 #include "base/integers.h"
 #include "gen/preamble.h"
-#include "kernel/weave.h"
 #include "loops/access.h"
 #include "loops/pass.h"
+#include "loops/scaling.h"
 #include "rules/directives.h"
 
 #include <stdlib.h>
@@ -18,15 +18,15 @@ enum { STREAM_TWIDDLES = STREAM_TABLE, SIDES };
 #define STRIDE (INT64_C(1) << 41)
 
 typedef struct {
-    Ends ends;
+    Multiplier multiplier;
     Addressing addressing;
     Terms *terms;
     const Target *target;
     const Term *body;
     CodeletForm form;
     bool is_real[SIDES], is_split[SIDES];
-    Side sides[SIDES];
-    int instances;
+    Locator twiddles; /* once a block wants them */
+    Nest nest;
 } Draft;
 
 static const char *const array_names[SIDES] = {"in", "out", "twiddles"};
@@ -52,46 +52,46 @@ static View view_of(const Draft *c, const Nest *nest, int side) {
     return view;
 }
 
-static void twiddle(Draft *c, const Slots *slots, Value *values, int count) {
-    Builder *b = c->sides[STREAM_TWIDDLES].builder;
-    Value *factors = NEW(b->context, Value, count);
-    side_load(&c->sides[STREAM_TWIDDLES], slots, factors, count);
-    for (int v = 0; v < count; v++)
-        if (slots[v].slot[0] >= 2 * c->instances)
-            values[v] = parts_times_nodes(b, interleaved_parts(values[v]), parts_repeated(b, factors[v].node, 0),
-                                          parts_repeated(b, factors[v].node, 1));
-}
-
-static void gather(Ends *self, const Slots *slots, Value *values, int count) {
+static Value times_twiddles(const Multiplier *self, const Scaling *scaling, Slots slots, Parts parts) {
     Draft *c = (Draft *)self;
-    side_load(&c->sides[STREAM_IN], slots, values, count);
-    if (c->form.twiddles == TWIDDLES_IN) twiddle(c, slots, values, count);
-}
-
-static void scatter(Ends *self, const Slots *slots, const Value *values, int count) {
-    Draft *c = (Draft *)self;
-    Value *results = COPY(c->terms->context, Value, values, count);
-    if (c->form.twiddles == TWIDDLES_OUT) twiddle(c, slots, results, count);
-    side_store(&c->sides[STREAM_OUT], slots, results, count);
-}
-
-static bool is_planar(const Draft *c) {
-    return !c->body->lanes && (!term_is(c->body, IS_LINEAR) || (c->is_split[STREAM_IN] && !c->form.twiddles));
+    Builder *b = scaling->builder;
+    if (!c->twiddles.cells) {
+        c->twiddles = locator_create(b->context, &c->nest, &(Track){scaling->diagonal->view}, &b->block);
+        for (int slot = 0; slot < 2 * c->nest.lanes; slot++) c->twiddles.cells[slot].present = NULL;
+    }
+    Slots wanted[2] = {slots, slots};
+    long double ones[MAX_LANES] = {0};
+    bool has_ones = false;
+    for (int i = 0; i < b->block.lanes; i++) {
+        for (int part = 0; part < 2 && slots.slot[i] != NONE; part++)
+            wanted[part].slot[i] = (slots.slot[i] & ~1) | part;
+        ones[i] = slots.slot[i] != NONE && slots.slot[i] < 2 * c->nest.lanes;
+        has_ones |= ones[i] != 0;
+    }
+    Value factor[2];
+    side_load(&(Side){b, &c->target->machine, NULL, STREAM_TWIDDLES, NONE, c->twiddles}, wanted, factor,
+              LENGTH(factor));
+    if (is_zero(factor[0])) return parts.value;
+    int re = has_ones ? value_node(b, value_sum(b, factor[0], value_of(build_constant(b, ones)))) : factor[0].node;
+    return c->is_real[STREAM_TWIDDLES] ? value_times_node(b, parts.value, re)
+                                       : parts_times_nodes(b, parts, re, factor[1].node);
 }
 
 static Block build(Draft *c, int instances) {
     Context *context = c->terms->context;
-    Builder builder = {context, pass_shape(c->target, c->body, instances, is_planar(c))};
-    builder.block.in_place = c->form.in_place;
-    Nest nest = {.lanes = c->instances = instances};
-    for (int s = 0; s < SIDES; s++)
-        c->sides[s] = (Side){&builder, &c->target->machine,
-                             NULL,     s,
-                             NONE,     locator_create(context, &nest, &(Track){view_of(c, &nest, s)}, &builder.block)};
-    weave_kernel(&builder, c->terms, c->body, instances, is_planar(c), &c->ends);
-    Block block = block_schedule(context, &builder.block);
-    block_verify(context, &block);
-    return block;
+    c->nest = (Nest){.lanes = instances};
+    c->twiddles.cells = NULL;
+    Port ports[2];
+    for (int side = STREAM_IN; side <= STREAM_OUT; side++) {
+        Diagonal sort = {ATOM(c->terms, c->is_real[side] ? TERM_IDENTITY : TERM_RAMP, 2, c->is_real[side] ? 0 : 4)};
+        Track tracks[] = {{view_of(c, &c->nest, side)},
+                          {view_of(c, &c->nest, STREAM_TWIDDLES), COPY(context, Diagonal, &sort, 1), &c->multiplier}};
+        ports[side] = (Port){side == STREAM_OUT || c->form.in_place ? MEMORY_OUTPUT : MEMORY_INPUT, 0,
+                             COPY(context, Track, tracks, LENGTH(tracks)),
+                             1 + (c->form.twiddles == (side == STREAM_IN ? TWIDDLES_IN : TWIDDLES_OUT))};
+    }
+    return pass_kernel(c->terms, c->target, &(Program){0}, &c->nest, c->body, ports[STREAM_IN], ports[STREAM_OUT])
+        ->block;
 }
 
 static const char *pointer_name(const Draft *c, int side, int part) {
@@ -157,8 +157,9 @@ static const char *declaration_of(const Draft *c, const char *name, Names *names
 static Draft codelet_of(Terms *t, const Target *target, const Term *kernel, CodeletForm form, bool is_split) {
     const Term *body = kernel->child[0];
     Draft c = {
-        {gather, scatter}, {locate}, t, target, body, form, {term_is(body, TAKES_REAL), term_is(body, GIVES_REAL)}};
+        {times_twiddles}, {locate}, t, target, body, form, {term_is(body, TAKES_REAL), term_is(body, GIVES_REAL)}};
     for (int side = STREAM_IN; side <= STREAM_OUT; side++) c.is_split[side] = is_split && !c.is_real[side];
+    c.is_real[STREAM_TWIDDLES] = c.is_real[form.twiddles == TWIDDLES_OUT];
     return c;
 }
 
@@ -171,7 +172,7 @@ const char *print_codelet(Text *text, Terms *t, const Target *target, const Term
     Text body = text_create(t->context);
     if (form.loops) {
         int instances = wishes->style.dialect->vector_bytes && !c.body->lanes
-                            ? vector_elements(target) * (is_planar(&c) ? 2 : 1)
+                            ? vector_elements(target) * (!term_is(c.body, IS_LINEAR) || wishes->is_split ? 2 : 1)
                             : 1;
         text_print(&body, "    ptrdiff_t left = count;\n");
         print_loop(&body, &c, instances, wishes->style);
@@ -200,10 +201,11 @@ static const char *usage_of(Context *context, CodeletForm form) {
     static const char *const twiddles[] = {[TWIDDLES_IN] = "input", [TWIDDLES_OUT] = "output"};
     Text text = text_create(context);
     text_print(&text, "A codelet, %s. Strides and distances count elements.\n",
-               form.in_place ? "safe in place" : "for arrays that are apart");
+               form.in_place ? "in place if no transform writes what another reads" : "for arrays that are apart");
     if (form.twiddles)
-        text_print(&text, "It multiplies %s k > 0%s by the complex number twiddles[%s].\n", twiddles[form.twiddles],
-                   form.loops ? " of transform m" : "", form.loops ? "(k - 1) * count + m" : "k - 1");
+        text_print(
+            &text, "It multiplies %s k > 0%s by twiddles[%s], which is real or interleaved complex as that is.\n",
+            twiddles[form.twiddles], form.loops ? " of transform m" : "", form.loops ? "(k - 1) * count + m" : "k - 1");
     return text.bytes;
 }
 
@@ -216,8 +218,6 @@ Generated generate_codelet(Terms *t, const Target *target, const Term *formula, 
                      (long long)formula->widest);
     if (formula->has_imports)
         context_fail(context, WHORL_INVALID, "a codelet is one kernel, and cannot call an imported function");
-    if (form.twiddles && (!term_is(formula, IS_LINEAR) || formula->lanes || formula->has_directives))
-        context_fail(context, WHORL_INVALID, "--twiddles needs a complex formula without lanes");
     bool fills_lanes = !form.loops && !form.twiddles && form.strides[0] == 1 && form.strides[1] == 1;
     const Term *finished = search_solution(codelet_search(t, target, formula, fills_lanes, 1)).term;
     Draft counted = codelet_of(t, target, finished, form, wishes->is_split);

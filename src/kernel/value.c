@@ -19,12 +19,6 @@ int parts_swapped(Builder *b, int node) {
     return build_shuffle(b, node, NONE, pattern);
 }
 
-int parts_repeated(Builder *b, int node, int part) {
-    int pattern[MAX_LANES];
-    for (int i = 0; i < MAX_LANES; i++) pattern[i] = i / 2 * 2 + part;
-    return build_shuffle(b, node, NONE, pattern);
-}
-
 Value value_scaled(Value x, long double factor) {
     x.scale *= factor;
     return x;

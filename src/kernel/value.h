@@ -28,5 +28,3 @@ int value_node(Builder *b, Value x);
 
 /* The vector with each even lane and the next exchanged. */
 int parts_swapped(Builder *b, int node);
-/* With the real (0) or the imaginary part (1) of each number in both its lanes. */
-int parts_repeated(Builder *b, int node, int part);

@@ -186,7 +186,8 @@ static bool can_bypass(const Kernel *kernel, int depth) {
     return depth > 0 && !block->in_place && offsets % block_vector_bytes(block) == 0;
 }
 
-Block pass_shape(const Target *target, const Term *body, int instances, bool planar) {
+/* An empty block whose vectors are as narrow as so many instances allow. */
+static Block pass_shape(const Target *target, const Term *body, int instances, bool planar) {
     int64_t reals = max64(body->lanes, next_power_of_two(instances)) * (planar ? 1 : 2);
     int vector_bytes = (int)max64(min64(reals * target->real_bytes, target->machine.vector_bytes), MIN_VECTOR_BYTES);
     return (Block){target->real_bytes, vector_bytes / target->real_bytes};

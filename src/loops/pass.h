@@ -8,8 +8,5 @@
 Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body, Port from,
                     Port to);
 
-/* An empty block whose vectors are as narrow as so many instances allow. */
-Block pass_shape(const Target *target, const Term *body, int instances, bool planar);
-
 /* The pointer to the port's memory, as the loops move it. */
 Stream port_stream(Context *context, const Nest *nest, const Port *port, int real_bytes);

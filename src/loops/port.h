@@ -6,9 +6,13 @@
 #include "loops/program.h"
 #include "loops/view.h"
 
+typedef struct Multiplier Multiplier;
+
 typedef struct {
     View view;
     const Diagonal *diagonal; /* NULL for the data, whose addresses count reals */
+    const Multiplier
+        *multiplier; /* for factors that only run time knows; the diagonal then only says if they are real */
 } Track;
 
 static inline bool track_is_complex(const Track *track) {

@@ -100,6 +100,10 @@ typedef struct {
     LIST(Phase) phases;
 } Program;
 
+static inline int64_t program_buffer_bytes(const Program *program) {
+    return program->shared_bytes + (program->threads ? program->threads : 1) * program->scratch_bytes;
+}
+
 /* The trips of a dealt loop, or of the innermost its granules. */
 int64_t phase_units_of_loop(const Phase *phase, int depth);
 

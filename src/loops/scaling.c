@@ -44,7 +44,15 @@ static Variation variation_of(const Scaling *s, const Slots *slots, const Comple
     return s->is_general && !is_one ? possible : found;
 }
 
+static int repeated_part(Builder *b, int node, int part) {
+    int pattern[MAX_LANES];
+    for (int i = 0; i < MAX_LANES; i++) pattern[i] = i / 2 * 2 + part;
+    return build_shuffle(b, node, NONE, pattern);
+}
+
 Value scaled(const Scaling *s, Slots slots, Parts parts) {
+    const Multiplier *multiplier = s->diagonal->multiplier;
+    if (multiplier) return multiplier->times(multiplier, s, slots, parts);
     Builder *b = s->builder;
     Field field = {.track = s->track, .scale = 1, .slots = canonical(s, slots)};
     Complex first_trip[MAX_LANES] = {{0, 0}};
@@ -66,8 +74,8 @@ Value scaled(const Scaling *s, Slots slots, Parts parts) {
     int re = build_load(b, access, NONE);
     if (!varies.complex) return value_times_node(b, parts.value, re);
     if (field.kind == FIELD_FACTORS) {
-        int im = parts_repeated(b, re, 1);
-        return parts_times_nodes(b, parts, parts_repeated(b, re, 0), im);
+        int im = repeated_part(b, re, 1);
+        return parts_times_nodes(b, parts, repeated_part(b, re, 0), im);
     }
     access.offset += access.broadcast ? b->block.real_bytes : block_vector_bytes(&b->block);
     return parts_times_nodes(b, parts, re, build_load(b, access, NONE));

@@ -14,4 +14,8 @@ typedef struct {
     bool is_general; /* the code must serve other factors too, so only ones are constants */
 } Scaling;
 
+struct Multiplier {
+    Value (*times)(const Multiplier *self, const Scaling *scaling, Slots slots, Parts parts);
+};
+
 Value scaled(const Scaling *scaling, Slots slots, Parts parts);

@@ -30,6 +30,7 @@ static bool is_hopeless(const Request *request, Cost cost) {
 }
 
 static double program_bytes(Context *context, const Request *request, const Program *program) {
+    if (request->is_printed) return (double)(program->table_bytes + program_buffer_bytes(program));
     Code code = emit_program(context, request->target.machine.isa, program);
     Executable outline = executable_outline(program, &code);
     return (double)executable_bytes(&outline);

@@ -54,7 +54,7 @@ Setting pipeline_setting(const Request *request) {
 
 Compilation pipeline_rewrite(Terms *t, const Request *request) {
     const Term *formula =
-        follow_directives(t, request->formula, &request->target, request->threads, request->keeps_imports);
+        follow_directives(t, request->formula, &request->target, request->threads, request->is_printed);
     bool names_threads = formula->kind == TERM_PAR && !is_finished(formula);
     Search *search =
         search_within_limit(t, request, names_threads ? formula->child[0] : formula, options_kept[request->effort]);

@@ -12,7 +12,7 @@ typedef struct {
 
     int threads; /* a ceiling, unless exact */
     bool exact_threads;
-    bool keeps_imports; /* the code can call them */
+    bool is_printed; /* as C, which calls imported functions and has no emitter's frame or pool */
     const Recollection *wisdom;
     int64_t memory_limit; /* for tables and workspace together; 0 for none */
     whorl_effort effort;

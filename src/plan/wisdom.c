@@ -195,15 +195,17 @@ const Recollection *wisdom_for(Terms *t, const Request *request) {
         wisdom_exists() && !request->memory_limit && !target->machine.catalogue ? hold(t->context) : NULL;
     const Recollection *list = NULL;
     WisdomEntry key = key_of(request);
-    for (int i = 0; edition && i < edition->count; i++) {
-        const WisdomEntry *entry = &edition->entries[i];
+    /* C is seldom printed where it will run, so it also takes other machines' entries: first, as the last one wins. */
+    for (int i = edition && request->is_printed ? -edition->count : 0; edition && i < edition->count; i++) {
+        const WisdomEntry *entry = &edition->entries[i < 0 ? i + edition->count : i];
         WisdomField same = WISDOM_TYPE;
         while (same < WISDOM_FORMULA && strcmp(entry->field[same], key.field[same]) == 0) same++;
-        if (same < WISDOM_FORMULA || !has_part_as_wide(request->formula, entry->widest)) continue;
+        if (same != (i < 0 ? WISDOM_MACHINE : WISDOM_FORMULA) || !has_part_as_wide(request->formula, entry->widest))
+            continue;
         const Term *problem = formula_parse(t, entry->field[WISDOM_PROBLEM]),
                    *solution = formula_parse(t, entry->field[WISDOM_FORMULA]);
-        Recollection known = {follow_directives(t, problem, target, request->threads, request->keeps_imports),
-                              follow_directives(t, solution, target, request->threads, request->keeps_imports), list};
+        Recollection known = {follow_directives(t, problem, target, request->threads, request->is_printed),
+                              follow_directives(t, solution, target, request->threads, request->is_printed), list};
         known.solution = to_stand_for(t, known.problem, known.solution);
         if (is_finished(known.solution) && known.solution->threads == known.problem->threads)
             list = COPY(t->context, Recollection, &known, 1);

@@ -87,8 +87,7 @@ static void run_trial(Context *context, void *argument) {
     candidate->work = work;
     candidate->operations = work.total.operations;
     candidate->table_bytes = compiled.program.table_bytes;
-    candidate->workspace_bytes =
-        compiled.program.shared_bytes + max64(compiled.program.threads, 1) * compiled.program.scratch_bytes;
+    candidate->workspace_bytes = program_buffer_bytes(&compiled.program);
 
     void *in = arena_allocate_pages(context, (int64_t)bench->probe.bytes);
     probe_write_input(&bench->probe, in);
@@ -108,12 +107,21 @@ static void show_progress(const Workbench *bench) {
             seconds_now() - bench->start, bench->time_limit, isfinite(best) ? time_text(best).bytes : "-");
 }
 
+/* A name leaves out the details that no rule stands for. */
+static const char *unique_name(Workbench *bench, const char *name) {
+    Context *context = bench->call->context;
+    void **place = map_place(context, &bench->name_uses, hash_bytes(0, name, strlen(name)));
+    if (!*place) *place = NEW(context, int, 1);
+    int uses = ++*(int *)*place;
+    return formatted(context, uses > 1 ? "%s (%d)" : "%s", name, uses);
+}
+
 static double time_proposal(Judge *self, const Proposal *proposal) {
     Workbench *bench = (Workbench *)self;
     Context *context = bench->call->context;
     Trial trial = {bench,
                    proposal,
-                   {formatted(context, "%s", proposal->name), formatted(context, "%s", proposal->rules),
+                   {unique_name(bench, proposal->name), formatted(context, "%s", proposal->rules),
                     .readable = proposal->readable, .number = bench->candidates.count + 1}};
     whorl_error error;
     if (context_run(run_trial, &trial, &error)) {

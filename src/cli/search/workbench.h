@@ -28,6 +28,7 @@ typedef struct {
     Probe probe;
     double start, time_limit;
     bool is_complete;
+    Map name_uses;
     LIST(Candidate) candidates; /* in the end, fastest first */
 } Workbench;
 

@@ -43,7 +43,7 @@ static const char *mask_of(Speech s, Transfer t) {
     bool has_mask_registers = s.dialect->isa == ISA_AVX512;
     if (t.mask.pointer) {
         const char *vector =
-            formatted(s.context, "%s_loadu_si%d((const void *)&%s)", prefix, bits, element_at(s, t.mask, 0));
+            formatted(s.context, "%s_loadu_si%d((const __m%di *)&%s)", prefix, bits, bits, element_at(s, t.mask, 0));
         return has_mask_registers ? formatted(s.context, "%s_cmpneq_epi%d_mask(%s, %s_setzero_si%d())", prefix,
                                               8 * s.real_bytes, vector, prefix, bits)
                                   : vector;
@@ -62,7 +62,7 @@ static const char *narrow_load(Speech s, Transfer from) {
                                             : CALL(s, "maskload", address, mask_of(s, from));
     if (is_whole(s, from)) return CALL(s, "loadu", address);
     return from.lanes == 1 ? formatted(s.context, "_mm_load_s%c(%s)", suffix(s)[1], address)
-                           : formatted(s.context, "_mm_castsi128_ps(_mm_loadl_epi64((const void *)%s))", address);
+                           : formatted(s.context, "_mm_castsi128_ps(_mm_loadl_epi64((const __m128i *)%s))", address);
 }
 
 static const char *load(Speech s, Transfer from) {
@@ -85,8 +85,9 @@ static const char *store(Speech wide, Transfer to, const char *value) {
     if (needs_mask(to))
         return CALL(s, s.dialect->isa == ISA_AVX512 ? "mask_storeu" : "maskstore", address, mask_of(s, to), value);
     if (is_whole(s, to)) return CALL(s, to.bypasses ? "stream" : "storeu", address, value);
-    return to.lanes == 1 ? formatted(s.context, "_mm_store_s%c(%s, %s)", suffix(s)[1], address, value)
-                         : formatted(s.context, "_mm_storel_epi64((void *)%s, _mm_castps_si128(%s))", address, value);
+    return to.lanes == 1
+               ? formatted(s.context, "_mm_store_s%c(%s, %s)", suffix(s)[1], address, value)
+               : formatted(s.context, "_mm_storel_epi64((__m128i *)%s, _mm_castps_si128(%s))", address, value);
 }
 
 /* The attribute spares the user a compiler flag. */
