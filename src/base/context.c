@@ -8,12 +8,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     CHUNK_BYTES = 96 * 1024,
     PAGE_BYTES = 4096,
+    HUGE_CHUNK_BYTES = 8 << 20,
     DEEP_STACK_BYTES = 8 << 20,
     SURELY_AVAILABLE_BYTES = 64 * 1024 * 1024
 };
@@ -125,6 +127,9 @@ static void add_chunk(Context *context, size_t bytes) {
     size_t size = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
     ArenaChunk *chunk = exceeds_machine(arena->total + size) ? NULL : malloc(sizeof *chunk + size);
     if (!chunk) context_fail(context, WHORL_NO_MEMORY, "out of memory: could not get %zu bytes", size);
+    /* For a long map, page faults would take longer than filling it. */
+    if (size >= HUGE_CHUNK_BYTES)
+        madvise(chunk->bytes + -(uintptr_t)chunk->bytes % PAGE_BYTES, size - PAGE_BYTES, MADV_HUGEPAGE);
     chunk->previous = arena->chunk;
     chunk->size = size;
     *arena = (ArenaMark){.chunk = chunk, .total = arena->total + size};

@@ -41,12 +41,17 @@ static int64_t join(int64_t *path, const int64_t *indices, int64_t records) {
 
 static Cell through_map(Survey *s, int slot) {
     Locator *l = s->locator;
+    Stride place = table_place(l->reader.table, 0, 0, slot);
+    if (slot % 2 && s->view->imaginary.key == 0) { /* it goes where its real part does */
+        Cell real = l->cells[slot - 1];
+        return (Cell){real.path, real.address + s->view->imaginary.address, real.present};
+    }
     for (int64_t r = 0; r < s->records; r++) {
         s->indices[r] = s->view->map[table_place(l->reader.table, 0, r, slot).key];
         s->present[r] = s->indices[r] != HOLE;
     }
-    Cell cell = {0, table_place(l->reader.table, 0, 0, slot).address, shared_presence(s)};
-    if (!cell.present) return cell;
+    Cell cell = {0, place.address, shared_presence(s)};
+    if (!cell.present || !s->view->map_moves) return cell;
     /* A slot that is there only once fits any path, and is best off on that of its neighbours, the latest. */
     for (int tried = 0; tried <= RECENT && tried < l->paths.count; tried++) {
         cell.path = tried == RECENT ? 0 : l->paths.count - 1 - tried;
