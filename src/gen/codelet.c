@@ -12,7 +12,7 @@
 
 enum { STREAM_TWIDDLES = STREAM_TABLE, SIDES };
 
-/* Stand-ins, in reals. A kernel has at most 2^16 elements and 16 lanes, and constant offsets stay under the least. */
+/* Stand-ins, in reals. Constant offsets stay under the least, and no number of lanes reaches the next. */
 #define GAP (INT64_C(1) << 32)
 #define DISTANCE (INT64_C(1) << 35)
 #define STRIDE (INT64_C(1) << 41)

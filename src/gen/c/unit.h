@@ -20,7 +20,7 @@ typedef struct {
     const char *name;
     const Target *target;
     const Program *program;
-    int64_t gap; /* if the complex arrays are split, the stand-in for the distance between their parts; otherwise 0 */
+    int64_t gap;      /* the stand-in for the distance between the parts of a split array */
     bool is_split[2]; /* the input, the output */
     bool in_place;
 } Unit;
@@ -39,7 +39,7 @@ const char *unit_arrays(const Unit *unit, bool with_types);
 /* Whether each access is to one part of a split array, whatever the loops do. */
 bool keeps_parts_apart(const Program *program, Memory memory, int64_t gap_bytes);
 
-/* Between the parts of unit.c, which has the loops, kernels.c and tables.c. */
+/* The rest is between unit.c, which has the loops, and the other files here. */
 
 /* Returns what filling them needs. */
 int64_t print_tables(const Unit *unit);
