@@ -86,7 +86,6 @@ const char *end_of_path(const char *path) {
 
 /* Returns the length of the prefix that it writes. */
 static int locate_error(const Context *context, whorl_error *error) {
-
     error->line = error->column = 1;
     for (const char *c = context->text; c < context->cursor; c++) {
         if ((*c & 0xC0) != 0x80) error->column++; /* UTF-8 continuation bytes take no column */

@@ -48,6 +48,10 @@ bool is_replaceable(const char *path) {
     return stat(path, &status) == 0 ? S_ISREG(status.st_mode) : lstat(path, &status) != 0;
 }
 
+const char *text_to_be_replaced(Context *context, const char *path, size_t most_bytes) {
+    return access(path, F_OK) == 0 && is_replaceable(path) ? read_text_file(context, path, most_bytes) : "";
+}
+
 static char *beside_target(Context *context, const Draft *draft, const char *name) {
     const char *slash = strrchr(draft->target, '/');
     Text path = text_create(context);

@@ -13,6 +13,9 @@ typedef struct {
 /* False for a pipe, a device or a dangling link, which have no contents to keep. */
 bool is_replaceable(const char *path);
 
+/* The text that replacing the path would lose; empty if there is none. */
+const char *text_to_be_replaced(Context *context, const char *path, size_t most_bytes);
+
 /* Zeros that will replace the path, with their space on the disk reserved. Dropped with the context. */
 Draft *draft_create(Context *context, const char *path, int64_t bytes);
 /* The same in the path's folder, for data that is never kept. */

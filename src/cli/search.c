@@ -10,10 +10,8 @@
 #include "plan/wisdom.h"
 #include "rules/directives.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { BEST_SHOWN = 5, MOST_LISTED = 100000 };
 static const double OPEN_SECONDS = 10, FIXED_SECONDS = 120;
@@ -66,8 +64,7 @@ static void check_candidates(Invocation *call, const Term *problem, const Term *
 }
 
 static WisdomEntries saved_wisdom(Context *context, const char *path) {
-    const char *text =
-        access(path, F_OK) == 0 && is_replaceable(path) ? read_text_file(context, path, MAX_WISDOM_BYTES) : "";
+    const char *text = text_to_be_replaced(context, path, MAX_WISDOM_BYTES);
     return *text ? wisdom_parse(context, path, text) : (WisdomEntries){0};
 }
 

@@ -30,17 +30,6 @@ static Number parse_square_root(Parser *p) {
     return number_decimal(sqrtl(z.re), 0);
 }
 
-static Number parse_branch(Parser *p) {
-    bool holds = parse_integer(p) != 0;
-    expect_symbol(p->context, ",");
-    if (!holds) skip_to(p, ",;");
-    if (!holds) expect_symbol(p->context, ",");
-    Number value = parse_number(p);
-    if (holds) expect_symbol(p->context, ",");
-    if (holds) skip_to(p, ",;");
-    return value;
-}
-
 /* An index named i hides the imaginary unit, which is then 1i. */
 static Number parse_base(Parser *p) {
     Context *c = p->context;
@@ -55,7 +44,7 @@ static Number parse_base(Parser *p) {
     }
     Number value = form < NUMBER_FORM_COUNT ? parse_root(p, form)
                    : word_is(name, "sqrt")  ? parse_square_root(p)
-                   : name.length            ? parse_branch(p)
+                   : name.length            ? *parse_choice(p, WANTS_NUMBER).number
                                             : parse_number(p);
     expect_symbol(c, ")");
     return value;

@@ -19,10 +19,11 @@ typedef struct {
     bool is_idle; /* behind a && or || that is already decided: integers are read, but not computed */
 } Parser;
 
-/* A formula, or if that is NULL an integer. */
+/* A formula, or if that is NULL an integer. Only an if gives a number. */
 typedef struct {
     const Term *term;
     int64_t integer;
+    const Number *number;
 } Meaning;
 
 typedef LIST(int64_t) Integers;
@@ -47,10 +48,9 @@ bool is_defined(const Parser *p, Word name);
 bool names_integer(const Parser *p, Word name);
 
 /* The value of a name that has just been read, and of its arguments. It must be of the wanted sort. */
-typedef enum { WANTS_FORMULA, WANTS_INTEGER, WANTS_EITHER } Sort;
+typedef enum { WANTS_FORMULA, WANTS_INTEGER, WANTS_EITHER, WANTS_NUMBER } Sort;
 Meaning parse_use(Parser *p, Word name, Sort sort);
-/* Up to a closing bracket, a lone = or one of the stops, outside all brackets. */
-void skip_to(Parser *p, const char *stops);
+
 /* The arguments of if. Only the branch that is taken is read. */
 Meaning parse_choice(Parser *p, Sort sort);
 

@@ -89,13 +89,18 @@ static Sort sort_of_next(Parser *p) {
 }
 
 static Meaning parse_as(Parser *p, Sort sort) {
+    if (sort == WANTS_NUMBER) {
+        Number number = parse_number(p);
+        return (Meaning){.number = COPY(p->context, Number, &number, 1)};
+    }
     if (sort == WANTS_EITHER) sort = sort_of_next(p);
     return sort == WANTS_FORMULA ? (Meaning){.term = parse_product(p)} : (Meaning){.integer = parse_integer(p)};
 }
 
 static bool is_assignment(const char *at) { return at[0] == '=' && at[1] != '='; }
 
-void skip_to(Parser *p, const char *stops) {
+/* Up to a closing bracket, a lone = or one of the stops, outside all brackets. */
+static void skip_to(Parser *p, const char *stops) {
     Context *c = p->context;
     for (int64_t open = 0; *scan_space(c); c->cursor++) {
         char next = *c->cursor;

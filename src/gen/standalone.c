@@ -34,8 +34,7 @@ static Program lower_apart(Terms *t, const Request *request, Compilation compile
     const Target *target = &request->target;
     int64_t gap = gap_for(request->formula) * target->real_bytes;
     bool has_copy[2] = {false, false};
-    for (;;) {
-        Program program = lower_within_limit(t, request, formula, compiled.cost);
+    for (Program program = compiled.program;; program = lower_within_limit(t, request, formula, compiled.cost)) {
         bool in_mixes = request->arrays.in.imaginary > 1 &&
                         !keeps_parts_apart(&program, request->arrays.in_place ? MEMORY_OUTPUT : MEMORY_INPUT, gap);
         bool out_mixes = request->arrays.out.imaginary > 1 && !keeps_parts_apart(&program, MEMORY_OUTPUT, gap);
@@ -81,7 +80,7 @@ static const char *description_of(const Unit *unit, const Request *request, cons
                unit->file->style.dialect->name);
     if (unit->program->threads) text_print(&lines, ", on %d threads with OpenMP", unit->program->threads);
     text_print(&lines, ".\n%s\n", operations_line(context, unit->program->first, unit->file->style));
-    if (compiled->search) search_print_derivation(&rules, compiled->search);
+    search_print_derivation(&rules, compiled->search);
     if (rules.length && rules.length <= LONGEST_DERIVATION) text_print(&lines, "%s\n", rules.bytes);
     return lines.bytes;
 }

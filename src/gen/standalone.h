@@ -18,4 +18,5 @@ typedef struct {
 /* The request's arrays, laid out as the wishes say. */
 Arrays standalone_arrays(Context *context, const Term *formula, bool in_place, bool is_split);
 
+/* From the result of pipeline_compile, for arrays that are the request's. */
 Generated generate_standalone(Terms *t, const Request *request, Compilation compiled, const Wishes *wishes);

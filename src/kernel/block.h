@@ -56,6 +56,8 @@ typedef struct {
     LIST(Op) ops;
 } Block;
 
+static inline bool is_access(const Op *op) { return op->opcode == OP_LOAD || op->opcode == OP_STORE; }
+
 static inline int block_vector_bytes(const Block *block) { return block->lanes * block->real_bytes; }
 
 static inline unsigned all_lanes(const Block *block) { return (1U << block->lanes) - 1; }

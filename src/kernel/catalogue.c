@@ -20,7 +20,7 @@ uint64_t block_key(const Block *block) {
         for (int k = 0; k < MAX_OPERANDS; k++) key = hash_mix(key, (uint64_t)op->operand[k]);
         for (int i = 0; i < block->lanes && (op->opcode == OP_CONSTANT || op->opcode == OP_SHUFFLE); i++)
             key = hash_mix(key, op->opcode == OP_CONSTANT ? rounded_bits(op->constant[i]) : (uint64_t)op->pattern[i]);
-        if (op->opcode != OP_LOAD && op->opcode != OP_STORE) continue;
+        if (!is_access(op)) continue;
         const int64_t facts[] = {a->stream,       a->lanes,        a->broadcast,
                                  a->index_stream, a->index_offset, accesses_data(op) ? 0 : a->offset};
         for (int i = 0; i < LENGTH(facts); i++) key = hash_mix(key, (uint64_t)facts[i]);

@@ -43,9 +43,7 @@ struct Catalogue {
 /* What a kernel that has no codelet costs in the interpreter, against one that has. */
 enum { INTERPRETER_SLOWDOWN = 40 };
 
-static inline bool accesses_data(const Op *op) {
-    return (op->opcode == OP_LOAD || op->opcode == OP_STORE) && op->access.stream < STREAM_TABLE;
-}
+static inline bool accesses_data(const Op *op) { return is_access(op) && op->access.stream < STREAM_TABLE; }
 
 uint64_t block_key(const Block *block);
 /* NULL if there is none. */

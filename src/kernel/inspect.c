@@ -11,8 +11,6 @@ static const struct {
     [OP_FMS] = {"fms", 7, 7},           [OP_FMADDSUB] = {"fmaddsub", 7, 7}, [OP_FMSUBADD] = {"fmsubadd", 7, 7},
 };
 
-static bool is_access(const Op *op) { return op->opcode == OP_LOAD || op->opcode == OP_STORE; }
-
 static const char *fault_of(const Block *block, int index, bool after_store) {
     const Op *op = &block->ops.items[index];
     for (int k = 0; k < MAX_OPERANDS; k++) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 int access_bytes(const Block *block, const Op *op) {
-    if (op->opcode != OP_LOAD && op->opcode != OP_STORE) return 0;
+    if (!is_access(op)) return 0;
     return block->real_bytes * (op->access.broadcast ? 1 : __builtin_popcount(op->access.lanes));
 }
 

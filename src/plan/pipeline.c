@@ -77,6 +77,13 @@ Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
     return lower_formula(t, &request->target, formula, &request->arrays, &summer.summer);
 }
 
+void pipeline_run_once(Terms *t, const Request *request, const Term *formula, const void *in, void *out) {
+    Program program = pipeline_lower(t, request, formula);
+    const Executable *executable =
+        executable_for_context(t->context, isa_to_run(request->target.machine.isa), &program);
+    executable_run(executable, in, out, NEW(t->context, char, (int64_t)executable->workspace_bytes));
+}
+
 Compilation pipeline_compile(Terms *t, const Request *request) {
     Compilation c = pipeline_rewrite(t, request);
     c.program = lower_within_limit(t, request, c.formula, c.cost);

@@ -38,5 +38,8 @@ Compilation pipeline_rewrite(Terms *t, const Request *request);
 /* Loops and kernels, from a finished formula. */
 Program pipeline_lower(Terms *t, const Request *request, const Term *formula);
 
-/* Both of those. executable_create takes the last step. */
+/* Lowers it and runs it here, for a result that planning itself needs. */
+void pipeline_run_once(Terms *t, const Request *request, const Term *formula, const void *in, void *out);
+
+/* The first two together. executable_create takes the last step. */
 Compilation pipeline_compile(Terms *t, const Request *request);

@@ -17,11 +17,9 @@ static void compile_and_run(Context *context, void *argument) {
     Machine machine = job->summer->target->machine;
     if (machine.c_target) machine = machine_current(context); /* which is quicker than interpreting for that target */
     Request request = contiguous_request(context, (Target){machine, sizeof(double)}, term, false);
-    Program program = pipeline_lower(&terms, &request, term);
     double *ones = NEW(context, double, 2 * term->columns);
     for (int64_t i = 0; i < term->columns; i++) ones[2 * i] = 1;
-    const Executable *executable = executable_for_context(context, isa_to_run(request.target.machine.isa), &program);
-    executable_run(executable, ones, job->sums, NEW(context, char, (int64_t)executable->workspace_bytes));
+    pipeline_run_once(&terms, &request, term, ones, job->sums);
 }
 
 static const double *row_sums(const RowSummer *self, const Term *term) {

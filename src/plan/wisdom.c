@@ -88,11 +88,9 @@ __attribute__((destructor)) void whorl_wisdom_forget(void) {
     if (old) whorl_cache_clear();
 }
 
-static const double *result_of(Terms *t, const Request *request, const Term *finished, const double *in) {
-    Program program = pipeline_lower(t, request, finished);
-    const Executable *executable = executable_for_context(t->context, request->target.machine.isa, &program);
-    double *out = NEW(t->context, double, 2 * finished->rows);
-    executable_run(executable, in, out, NEW(t->context, char, (int64_t)executable->workspace_bytes));
+static const double *result_of(Terms *t, const Request *request, const double *in) {
+    double *out = NEW(t->context, double, 2 * request->formula->rows);
+    pipeline_run_once(t, request, pipeline_rewrite(t, request).formula, in, out);
     return out;
 }
 
@@ -110,9 +108,9 @@ static void verify(Context *context, void *argument) {
     double *in = NEW(context, double, 2 * problem->columns), wrong = 0, whole = 0;
     unsigned short state[3] = {1, 2, 3};
     for (int64_t i = 0; i < 2 * problem->columns; i++) in[i] = erand48(state) - 0.5;
-    const double *expected = result_of(&terms, &request, pipeline_rewrite(&terms, &request).formula, in);
+    const double *expected = result_of(&terms, &request, in);
     request.formula = formula;
-    const double *found = result_of(&terms, &request, pipeline_rewrite(&terms, &request).formula, in);
+    const double *found = result_of(&terms, &request, in);
     for (int64_t i = 0; i < 2 * problem->rows; i++) {
         wrong += (found[i] - expected[i]) * (found[i] - expected[i]);
         whole += expected[i] * expected[i];
@@ -188,19 +186,14 @@ static const Term *to_stand_for(Terms *t, const Term *problem, const Term *solut
     return problem->threads ? solution : without_threads(t, solution);
 }
 
-const Recollection *wisdom_for(Terms *t, const Request *request) {
+/* Puts in front of the list the entries that first differ from the request in that field. */
+static const Recollection *with_entries(Terms *t, const Request *request, const Edition *edition, WisdomField differing,
+                                        const Recollection *list) {
     const Target *target = &request->target;
-    /* Wisdom knows nothing of a memory limit, or of which kernels have codelets. */
-    const Edition *edition =
-        wisdom_exists() && !request->memory_limit && !target->machine.catalogue ? hold(t->context) : NULL;
-    const Recollection *list = NULL;
     WisdomEntry key = key_of(request);
-    /* C is seldom printed where it will run, so it also takes other machines' entries: first, as the last one wins. */
-    for (int i = edition && request->is_printed ? -edition->count : 0; edition && i < edition->count; i++) {
-        const WisdomEntry *entry = &edition->entries[i < 0 ? i + edition->count : i];
-        WisdomField same = WISDOM_TYPE;
-        while (same < WISDOM_FORMULA && strcmp(entry->field[same], key.field[same]) == 0) same++;
-        if (same != (i < 0 ? WISDOM_MACHINE : WISDOM_FORMULA) || !has_part_as_wide(request->formula, entry->widest))
+    for (const WisdomEntry *entry = edition->entries; entry < edition->entries + edition->count; entry++) {
+        if (first_difference(entry, &key, WISDOM_TYPE) != differing ||
+            !has_part_as_wide(request->formula, entry->widest))
             continue;
         const Term *problem = formula_parse(t, entry->field[WISDOM_PROBLEM]),
                    *solution = formula_parse(t, entry->field[WISDOM_FORMULA]);
@@ -211,4 +204,14 @@ const Recollection *wisdom_for(Terms *t, const Request *request) {
             list = COPY(t->context, Recollection, &known, 1);
     }
     return list;
+}
+
+const Recollection *wisdom_for(Terms *t, const Request *request) {
+    /* Wisdom knows nothing of a memory limit, or of which kernels have codelets. */
+    bool applies = wisdom_exists() && !request->memory_limit && !request->target.machine.catalogue;
+    const Edition *edition = applies ? hold(t->context) : NULL;
+    if (!edition) return NULL;
+    /* C is seldom printed where it will run, so it falls back on other machines' entries. */
+    const Recollection *foreign = request->is_printed ? with_entries(t, request, edition, WISDOM_MACHINE, NULL) : NULL;
+    return with_entries(t, request, edition, WISDOM_FORMULA, foreign);
 }

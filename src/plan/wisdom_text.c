@@ -11,11 +11,14 @@ static const struct {
 } fields[WISDOM_FIELDS] = {{"problem"}, {"type", {"f64", "f32"}}, {"in_place", {"no", "yes"}}, {"target"}, {"machine"},
                            {"formula"}};
 
+WisdomField first_difference(const WisdomEntry *a, const WisdomEntry *b, WisdomField from) {
+    while (from < WISDOM_FORMULA && strcmp(a->field[from], b->field[from]) == 0) from++;
+    return from;
+}
+
 void wisdom_put(Context *context, WisdomEntries *entries, WisdomEntry entry) {
     for (int i = 0; i < entries->count; i++) {
-        WisdomField same = 0;
-        while (same < WISDOM_FORMULA && strcmp(entries->items[i].field[same], entry.field[same]) == 0) same++;
-        if (same < WISDOM_FORMULA) continue;
+        if (first_difference(&entries->items[i], &entry, WISDOM_PROBLEM) < WISDOM_FORMULA) continue;
         entries->items[i] = entry;
         return;
     }

@@ -28,5 +28,8 @@ enum { MAX_WISDOM_BYTES = 64 << 20 };
 WisdomEntries wisdom_parse(Context *context, const char *source, const char *text);
 void wisdom_print(Text *text, WisdomEntries entries);
 
+/* The first field of their keys, from the given one on, in which they differ; or else WISDOM_FORMULA. */
+WisdomField first_difference(const WisdomEntry *a, const WisdomEntry *b, WisdomField from);
+
 /* In place of one with the same key, if there is one. */
 void wisdom_put(Context *context, WisdomEntries *entries, WisdomEntry entry);

@@ -97,7 +97,7 @@ static void print_candidate(Text *text, const Workbench *bench, int rank, bool w
                    ", \"seconds\": %.6g, \"bound_seconds\": %s, \"roundings\": %.3g, \"operations\": %.0f, "
                    "\"table_bytes\": %lld, \"workspace_bytes\": %lld, ",
                    c->seconds, c->bound > 0 ? formatted(text->context, "%.6g", c->bound) : "null", c->roundings,
-                   c->operations, (long long)c->table_bytes, (long long)c->workspace_bytes);
+                   c->work.total.operations, (long long)c->table_bytes, (long long)c->workspace_bytes);
         print_text_member(text, "rules", c->rules);
     }
     if (!c->failure && !with_details) {

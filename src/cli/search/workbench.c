@@ -24,7 +24,6 @@ typedef struct {
     Workbench *bench;
     const Proposal *proposal;
     Candidate candidate;
-
 } Trial;
 
 Request request_with(const Workbench *bench, const Term *formula) {
@@ -85,7 +84,6 @@ static void run_trial(Context *context, void *argument) {
     Work work = work_of(context, &request.target.machine, &compiled.program);
     work.kernels.items = COPY(lasting, Demand, work.kernels.items, work.kernels.count);
     candidate->work = work;
-    candidate->operations = work.total.operations;
     candidate->table_bytes = compiled.program.table_bytes;
     candidate->workspace_bytes = program_buffer_bytes(&compiled.program);
 

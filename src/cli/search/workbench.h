@@ -12,7 +12,7 @@ typedef struct {
     const char *failure;  /* NULL if it is right */
     const char *finished; /* its formula, before threads */
     const Term *readable;
-    double seconds, roundings, operations;
+    double seconds, roundings;
     double bound; /* in seconds; 0 if it is not known */
     int64_t table_bytes, workspace_bytes;
     Work work;

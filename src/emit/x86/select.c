@@ -85,7 +85,7 @@ static int select_op(Selector *s, const Block *block, const Op *op, const int *s
         Words pattern = pattern_words(block, op->pattern);
         return select_shuffle(s, instruction.source[0], instruction.source[1], &pattern);
     }
-    if (op->opcode == OP_LOAD || op->opcode == OP_STORE) instruction.access = &op->access;
+    if (is_access(op)) instruction.access = &op->access;
     if (instruction.access && !s->evex && op->operand[0] == NONE && !is_plain_width(op->access.lanes))
         instruction.source[0] = select_mask(s, accessed_words(block, &op->access));
     if (op->opcode == OP_LOAD && is_resident(block, op)) instruction.shape = SHAPE_RESIDENT;

@@ -24,8 +24,7 @@ static bool kernel_keeps_apart(const Program *program, const Kernel *kernel, int
         if (kernel->streams[s].memory == memory) return false;
     for (const Op *op = kernel->block.ops.items; op < kernel->block.ops.items + kernel->block.ops.count; op++) {
         const Access *access = &op->access;
-        if ((op->opcode != OP_LOAD && op->opcode != OP_STORE) || kernel->streams[access->stream].memory != memory)
-            continue;
+        if (!is_access(op) || kernel->streams[access->stream].memory != memory) continue;
         int64_t offset = access->offset;
         if ((uint64_t)take_multiple(&offset, gap_bytes) > 1) return false;
         if (access->index_stream != NONE && access->index_offset != NONE &&

@@ -140,8 +140,7 @@ static const char *value_of_op(const Printer *p, const Op *op) {
 static bool *values_named(Context *context, const Block *block) {
     bool *is_named = NEW(context, bool, block->ops.count);
     for (const Op *op = block->ops.items; op < block->ops.items + block->ops.count; op++)
-        for (int k = op->opcode == OP_LOAD || op->opcode == OP_STORE; k < (is_negation(block, op) ? 1 : MAX_OPERANDS);
-             k++)
+        for (int k = is_access(op); k < (is_negation(block, op) ? 1 : MAX_OPERANDS); k++)
             if (op->operand[k] != NONE) is_named[op->operand[k]] = true;
     return is_named;
 }

@@ -29,7 +29,7 @@ int64_t codelet_bytes(Context *context, const Block *block, Style style) {
     for (const Op *op = printed.ops.items; op < printed.ops.items + printed.ops.count; op++) {
         bytes += OPERATION + (op->opcode >= OP_FMA && (style.avoids_fma || !style.dialect->has_fma) ? UNFUSED : 0);
         if (op->opcode == OP_CONSTANT) bytes += block_vector_bytes(&printed) / 2;
-        if (op->opcode != OP_LOAD && op->opcode != OP_STORE) continue;
+        if (!is_access(op)) continue;
         bool is_by_lane =
             style.dialect->isa == ISA_INTERPRETER && (op->operand[0] != NONE || !is_plain_width(op->access.lanes));
         bytes += ACCESS * (accesses_data(op) + (op->access.index_stream != NONE)) +
