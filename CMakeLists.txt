@@ -39,13 +39,18 @@ add_library(whorl SHARED $<TARGET_OBJECTS:whorl_core>)
 set_target_properties(whorl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(whorl PRIVATE Threads::Threads m)
 
-# One object with its internal names made local, so that they cannot clash with a program's.
-add_custom_command(OUTPUT whorl.o
-  COMMAND ${CMAKE_LINKER} -r -o whorl.o $<TARGET_OBJECTS:whorl_core>
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden whorl.o
-  DEPENDS whorl_core $<TARGET_OBJECTS:whorl_core> COMMAND_EXPAND_LISTS VERBATIM)
-add_library(whorl_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/whorl.o)
-set_target_properties(whorl_static PROPERTIES OUTPUT_NAME whorl LINKER_LANGUAGE C)
+# One object with its internal names made local, so that they cannot clash with a program's; and any further files.
+function(add_sealed_archive name objects)
+  add_custom_command(OUTPUT ${objects}.o
+    COMMAND ${CMAKE_LINKER} -r -o ${objects}.o $<TARGET_OBJECTS:${objects}>
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${objects}.o
+    DEPENDS ${objects} $<TARGET_OBJECTS:${objects}> COMMAND_EXPAND_LISTS VERBATIM)
+  add_library(${name} STATIC ${PROJECT_BINARY_DIR}/${objects}.o ${ARGN})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+endfunction()
+
+add_sealed_archive(whorl_static whorl_core)
+set_target_properties(whorl_static PROPERTIES OUTPUT_NAME whorl)
 target_link_libraries(whorl_static INTERFACE Threads::Threads m)
 
 foreach(library whorl whorl_static)
@@ -54,21 +59,7 @@ foreach(library whorl whorl_static)
   add_library(Whorl::${library} ALIAS ${library})
 endforeach()
 
-file(GLOB fftw_sources CONFIGURE_DEPENDS src/fftw/*.c)
-foreach(name fftw3 fftw3f)
-  add_library(whorl_${name} SHARED ${fftw_sources})
-  target_link_libraries(whorl_${name} PRIVATE whorl)
-  set_target_properties(whorl_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 3 INSTALL_RPATH "$ORIGIN/.."
-                                                 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/whorl-fftw)
-  # Programs ask for this one by name, and find its functions in the one that it brings along.
-  file(CONFIGURE OUTPUT empty.c CONTENT "typedef int no_code_of_its_own;\n")
-  add_library(whorl_${name}_threads SHARED ${PROJECT_BINARY_DIR}/empty.c)
-  target_link_libraries(whorl_${name}_threads PRIVATE whorl_${name})
-  target_link_options(whorl_${name}_threads PRIVATE LINKER:--no-as-needed)
-  set_target_properties(whorl_${name}_threads PROPERTIES OUTPUT_NAME ${name}_threads SOVERSION 3 INSTALL_RPATH "$ORIGIN"
-                                                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/whorl-fftw)
-endforeach()
-target_compile_definitions(whorl_fftw3f PRIVATE WHORL_FFTW_SINGLE)
+include(cmake/fftw.cmake)
 
 include(cmake/embed.cmake)
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/gen/*.c src/cli/*.c)
@@ -81,6 +72,9 @@ if(ZYDIS_LIBRARY)
 endif()
 
 include(cmake/install.cmake)
+if(is_top_level)
+  include(cmake/package.cmake)
+endif()
 
 if(WHORL_TESTS)
   add_subdirectory(bench)

@@ -93,10 +93,15 @@ def main() -> None:
             print(f"DFT({text}), {options.type}, {count * dtype.itemsize / 2**30:g} GiB")
             print(f"  cp              {copy_time:6.2f} s; with sync {synced_time:.2f} s")
             print(f"  in memory       {memory_time:6.2f} s, peak {memory_peak / 1e6:.0f} MB")
-            print(f"  --memory {options.memory:6} {seconds:6.2f} s, peak {peak / 1e6:.0f} MB:",
-                  f"{seconds / copy_time:.2f} of cp, {seconds / memory_time:.2f} of in memory")
-            print(f"  error           {difference(limited, whole, dtype):.1e} against in memory,",
-                  f"{error_at_random_bins(source, limited, dtype, shape):.1e} against defining sums", flush=True)
+            print(
+                f"  --memory {options.memory:6} {seconds:6.2f} s, peak {peak / 1e6:.0f} MB:",
+                f"{seconds / copy_time:.2f} of cp, {seconds / memory_time:.2f} of in memory",
+            )
+            print(
+                f"  error           {difference(limited, whole, dtype):.1e} against in memory,",
+                f"{error_at_random_bins(source, limited, dtype, shape):.1e} against defining sums",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
  *     whorl_execute(plan, in, out);
  *     whorl_plan_destroy(plan);
  *
- * Every function may be called from any thread. None prints, exits or aborts. */
+ * Every function may be called from any thread. None exits or aborts, or prints without WHORL_VERBOSE=1. */
 #ifndef WHORL_H
 #define WHORL_H
 
@@ -27,12 +27,17 @@ extern "C" {
 #define WHORL_VERSION "0.1.0"
 #define WHORL_MAX_RANK 32
 
+/* The default time limits of the efforts. */
+#define WHORL_MEASURE_SECONDS 0.04
+#define WHORL_PATIENT_SECONDS 2.0
+
 typedef enum whorl_status {
     WHORL_OK = 0,
     WHORL_INVALID = 1,   /* the problem, the formula or an argument is wrong */
     WHORL_TOO_LARGE = 2, /* past one of the limits in docs/c-interface.md */
     WHORL_NO_MEMORY = 3,
-    WHORL_INTERNAL = 4, /* a fault in Whorl; please report it */
+    WHORL_INTERNAL = 4,  /* a fault in Whorl; please report it */
+    WHORL_NO_WISDOM = 5, /* for the problem, with WHORL_ONLY_WISDOM; or for this machine, in what is imported */
 } whorl_status;
 
 typedef struct whorl_error {
@@ -75,13 +80,23 @@ typedef enum whorl_input {
     WHORL_COMPLEX = 2,
 } whorl_input;
 
-typedef enum whorl_type { WHORL_F64 = 0, WHORL_F32 = 1 } whorl_type;
+typedef enum whorl_type {
+    WHORL_F64 = 0,
+    WHORL_F32 = 1,
+    WHORL_BOTH = 2, /* only for the wisdom functions */
+} whorl_type;
 
 typedef enum whorl_effort {
     WHORL_ESTIMATE = 0, /* the cost model's choice: nothing is timed, and every run gives the same bits */
     WHORL_MEASURE = 1,  /* times the model's best candidates on private arrays */
     WHORL_PATIENT = 2,  /* times many more */
 } whorl_effort;
+
+typedef enum whorl_wisdom {
+    WHORL_USE_WISDOM = 0,  /* where the process has some of at least the problem's effort */
+    WHORL_ADD_WISDOM = 1,  /* the same, and where it has none, add this plan */
+    WHORL_ONLY_WISDOM = 2, /* where it has none, fail */
+} whorl_wisdom;
 
 /* Zero is the default for every field, so a designated initialiser names only what it needs.
  * Later versions add fields at the end. */
@@ -117,8 +132,9 @@ typedef struct whorl_problem {
 
     whorl_effort effort;
     int timing_offset;   /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
-    double time_limit;   /* seconds that timing may take; 0 means 0.04 for MEASURE and 2 for PATIENT */
+    double time_limit;   /* seconds that timing may take; 0 means the effort's default */
     size_t memory_limit; /* the most bytes of tables and workspace together; 0 means no limit */
+    whorl_wisdom wisdom;
 } whorl_problem;
 
 typedef struct whorl_plan whorl_plan;
@@ -150,6 +166,15 @@ WHORL_API size_t whorl_table_bytes(const whorl_plan *plan);
 /* The fully rewritten formula, batch and scale included; empty for an empty batch. It lives as long as the plan. */
 WHORL_API const char *whorl_plan_formula(const whorl_plan *plan);
 
+/* Of one execution. Operations count every lane of a vector, also one that is not needed. */
+typedef struct whorl_cost {
+    double additions, multiplications, fused_multiply_adds;
+    double predicted_cycles; /* by the cost model */
+    double measured_seconds; /* 0 unless planning timed it */
+} whorl_cost;
+
+WHORL_API whorl_cost whorl_plan_cost(const whorl_plan *plan);
+
 /* For an axis of kind DFT or IDFT: frequencies[i] gets the frequency at place i of the spectrum, for all n places.
  * Unordered plans of one length and type agree on it. */
 WHORL_API whorl_status whorl_plan_order(const whorl_plan *plan, int axis, int64_t *frequencies);
@@ -160,10 +185,19 @@ typedef void whorl_task(void *argument, int i);
 typedef void whorl_parallel_for(whorl_task *task, void *argument, int count, void *data);
 WHORL_API void whorl_set_parallel_for(whorl_parallel_for *host, void *data);
 
-/* Adds the text of a file that `whorl search --save` wrote: later plans for those problems use its formulas. Each is
- * verified first, and on any failure nothing changes. */
-WHORL_API whorl_status whorl_wisdom_import(const char *text, whorl_error *error);
-WHORL_API void whorl_wisdom_forget(void);
+/* Wisdom: the formulas that timing or `whorl search` chose. Each function concerns the entries of the given type.
+ * Importing verifies them and adds them to the process's; on any failure nothing changes. It reads nothing past the
+ * wisdom's end. A reader returns the next byte, or -1 at the end. */
+typedef int whorl_byte_reader(void *data);
+WHORL_API whorl_status whorl_wisdom_import(whorl_type type, const char *text, whorl_error *error);
+WHORL_API whorl_status whorl_wisdom_read(whorl_type type, whorl_byte_reader *next, void *data, whorl_error *error);
+WHORL_API whorl_status whorl_wisdom_load(whorl_type type, const char *path, whorl_error *error);
+
+/* The text goes to free(). The file is replaced atomically. */
+WHORL_API whorl_status whorl_wisdom_export(whorl_type type, char **text, whorl_error *error);
+WHORL_API whorl_status whorl_wisdom_save(whorl_type type, const char *path, whorl_error *error);
+
+WHORL_API void whorl_wisdom_forget(whorl_type type);
 
 /* Frees the plans that only the cache still holds. */
 WHORL_API void whorl_cache_clear(void);

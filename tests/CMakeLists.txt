@@ -3,11 +3,10 @@ target_link_libraries(test_support PUBLIC whorl_core ${CMOCKA_LIBRARY})
 string(FIND "${CMAKE_C_FLAGS}" -fsanitize sanitizer_flag)
 if(sanitizer_flag GREATER_EQUAL 0)
   target_compile_definitions(test_support PUBLIC WHORL_SANITIZED)
-else()
-  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_install.sh ${PROJECT_BINARY_DIR})
 endif()
 
-foreach(name formula rules pipeline x86 problems large interface threads workers limits parallel resources fftw lengths)
+foreach(name formula rules pipeline x86 problems large interface threads workers limits parallel resources
+             wisdom fftw fftw_guru fftw_wisdom lengths)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
   if(NOT name STREQUAL lengths)
@@ -17,10 +16,12 @@ endforeach()
 
 target_link_libraries(test_x86 PRIVATE ${ZYDIS_LIBRARY})
 target_link_libraries(test_lengths PRIVATE ${FFTWL_LIBRARY})
-target_link_libraries(test_fftw PRIVATE whorl_fftw3 whorl_fftw3f ${FFTWL_LIBRARY} ${CMAKE_DL_LIBS})
-target_compile_definitions(test_fftw PRIVATE THREADS_LIBRARY="$<TARGET_FILE:whorl_fftw3_threads>"
-                                             SINGLE_THREADS_LIBRARY="$<TARGET_FILE:whorl_fftw3f_threads>")
-add_dependencies(test_fftw whorl_fftw3_threads whorl_fftw3f_threads)
+target_link_libraries(test_fftw PRIVATE whorl_fftw3_threads whorl_fftw3f_threads ${FFTWL_LIBRARY})
+target_link_libraries(test_fftw_wisdom PRIVATE whorl_fftw3_threads whorl_fftw3f)
+get_filename_component(system_fftw ${FFTWL_LIBRARY} DIRECTORY)
+target_link_libraries(test_fftw_guru PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(test_fftw_guru PRIVATE OUR_FOLDER="$<TARGET_FILE_DIR:whorl_fftw3>" SYSTEM_FOLDER="${system_fftw}")
+add_dependencies(test_fftw_guru whorl_fftw3 whorl_fftw3f)
 target_link_libraries(test_resources PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(test_resources PRIVATE LINKER:--wrap=malloc,--wrap=posix_memalign,--wrap=mmap,--wrap=munmap,--wrap=mprotect,--wrap=pthread_create)
 target_link_options(test_limits PRIVATE LINKER:--wrap=fopen)
@@ -62,13 +63,14 @@ foreach(file ${tool_tests})
 endforeach()
 
 # These spend their time in other compilers, so one build is enough for them.
-set_tests_properties(gen_targets library PROPERTIES LABELS sweep)
+set_tests_properties(gen_targets library packaging fftw_programs PROPERTIES LABELS sweep)
 
 # Too long for CI.
 add_custom_target(sweep
   COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=200000 $<TARGET_FILE:test_pipeline>
   COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=100000 $<TARGET_FILE:test_problems>
+  COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=100000 $<TARGET_FILE:test_fftw_guru>
   COMMAND test_lengths 1 5000 1 1
   COMMAND ${CMAKE_COMMAND} -E env WHORL_ISA=avx2 $<TARGET_FILE:test_lengths> 1 5000 1 1
   COMMAND test_lengths 5001 200000 193 5
-  DEPENDS test_pipeline test_problems USES_TERMINAL)
+  DEPENDS test_pipeline test_problems test_fftw_guru USES_TERMINAL)

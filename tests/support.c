@@ -13,6 +13,11 @@
 
 static _Thread_local uint64_t random_state;
 
+int test_rounds(int usual) {
+    const char *wanted = getenv("WHORL_TEST_ROUNDS");
+    return wanted ? (int)strtol(wanted, NULL, 10) : usual;
+}
+
 void random_seed(uint64_t seed) { random_state = seed; }
 
 int64_t random_below(int64_t limit) {

@@ -8,6 +8,9 @@
 
 #include <cmocka.h>
 
+/* How many random cases to try: WHORL_TEST_ROUNDS, if that is set. */
+int test_rounds(int usual);
+
 void random_seed(uint64_t seed);
 int64_t random_below(int64_t limit);
 /* From -0.5 to 0.5, and exact in f32. */

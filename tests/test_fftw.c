@@ -1,11 +1,14 @@
-/* A program written for FFTW, built with FFTW's own header and linked with Whorl. The oracle is FFTW in long double. */
+/* A program written for FFTW, and linked with Whorl. The oracle is FFTW in long double. */
 #include "support.h"
 
 #include "machine/processors.h"
 
-#include <dlfcn.h>
+#include <fenv.h>
 #include <fftw3.h>
 #include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { SPAN = 8000 };
 
@@ -190,20 +193,80 @@ TERMS_TEST(threads_need_no_init_and_a_callback_is_never_reentered) {
     assert_int_equal(fftwf_planner_nthreads(), 1);
 }
 
-static void check_count_set_through(const char *path, const char *name, int (*planner_count)(void)) {
-    void *library = dlopen(path, RTLD_NOW);
-    assert_non_null(library);
-    void (*set_count)(int) = NULL;
-    *(void **)&set_count = dlsym(library, name);
-    set_count(5);
-    assert_int_equal(planner_count(), 5);
-    set_count(1);
-    dlclose(library);
+static void a_copy_outlives_its_original(void **state) {
+    fftw_complex x[2] = {{3}, {1}};
+    fftw_plan plan = fftw_plan_dft_1d(2, x, x, FFTW_FORWARD, FFTW_ESTIMATE), copy = fftw_copy_plan(plan);
+    fftw_destroy_plan(plan);
+    fftw_cleanup();
+    fftw_execute(copy);
+    assert_true(x[0][0] == 4 && x[1][0] == 2);
+    fftw_destroy_plan(copy);
 }
 
-static void the_threads_libraries_reach_the_planner(void **state) {
-    check_count_set_through(THREADS_LIBRARY, "fftw_plan_with_nthreads", fftw_planner_nthreads);
-    check_count_set_through(SINGLE_THREADS_LIBRARY, "fftwf_plan_with_nthreads", fftwf_planner_nthreads);
+static void a_plan_tells_its_operations_its_cost_and_its_formula(void **state) {
+    enum { N = 4096, LOG_N = 12 };
+    fftw_plan small = fftw_plan_dft_1d(64, NULL, NULL, FFTW_FORWARD, FFTW_MEASURE),
+              large = fftw_plan_dft_1d(N, NULL, NULL, FFTW_FORWARD, FFTW_ESTIMATE);
+    double additions = 0, multiplications = 0, fused = 0;
+    fftw_flops(large, &additions, &multiplications, &fused);
+    assert_in_range(additions + multiplications + 2 * fused, 3 * N * LOG_N, 6 * N * LOG_N);
+    assert_true(additions > multiplications);
+    assert_true(fftw_estimate_cost(large) > 20 * fftw_estimate_cost(small));
+    assert_true(fftw_cost(small) > 0 && fftw_cost(large) > 0);
+    char *text = fftw_sprint_plan(large), *printed_text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&printed_text, &length);
+    fftw_fprint_plan(large, stream);
+    fclose(stream);
+    assert_string_equal(text, printed_text);
+    assert_non_null(strstr(text, "kernel("));
+    free(text);
+    free(printed_text);
+    fftw_destroy_plan(small);
+    fftw_destroy_plan(large);
+}
+
+/* Fortran programs are often built to trap, and must not die of lanes or estimates that they never asked for. */
+TERMS_TEST(planning_and_running_raise_no_floating_point_trap) {
+    for (int round = 0; round < 150; round++) {
+        int n = 1 + (int)random_below(round % 2 ? 70 : 1200), batch = 1 + (int)random_below(3);
+        Twins a = new_twins(t->context, false);
+        unsigned flags = round % 30 ? FFTW_ESTIMATE : FFTW_MEASURE;
+        fftw_r2r_kind kind = (fftw_r2r_kind)(FFTW_REDFT01 + random_below(7));
+        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+        fftw_plan plans[] = {
+            fftw_plan_dft_2d(batch, n, (void *)a.in, (void *)a.out, FFTW_FORWARD, flags),
+            fftw_plan_dft_r2c_2d(batch, n, a.in, (void *)a.out, flags),
+            fftw_plan_many_r2r(1, &n, batch, a.in, NULL, batch, 1, a.out, NULL, 1, n, &kind, flags),
+            fftw_plan_dft_c2r_2d(batch, n, (void *)a.in, a.out, flags),
+        };
+        for (int i = 0; i < LENGTH(plans); i++) {
+            fftw_execute(plans[i]);
+            fftw_destroy_plan(plans[i]);
+        }
+        assert_int_equal(fedisableexcept(FE_ALL_EXCEPT), FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    }
+}
+
+static void *plan_and_check(void *is_right) {
+    for (int n = 60; n < 90; n++) {
+        float x[90][2] = {{1}};
+        fftwf_plan plan = fftwf_plan_dft_1d(n, x, x, FFTW_FORWARD, n % 15 ? FFTW_ESTIMATE : FFTW_MEASURE);
+        fftwf_execute(plan);
+        fftwf_destroy_plan(plan);
+        char *wisdom = fftwf_export_wisdom_to_string();
+        if (n % 4 == 0) fftwf_forget_wisdom();
+        if (fabsf(x[n - 1][0] - 1) > 1e-5F || !fftwf_import_wisdom_from_string(wisdom)) *(bool *)is_right = false;
+        free(wisdom);
+    }
+    return NULL;
+}
+
+static void any_thread_may_plan_at_any_time(void **state) {
+    pthread_t threads[4];
+    bool is_right[] = {true, true, true, true};
+    for (int i = 0; i < LENGTH(threads); i++) pthread_create(&threads[i], NULL, plan_and_check, &is_right[i]);
+    for (int i = 0; i < LENGTH(threads); i++) assert_true(pthread_join(threads[i], NULL) == 0 && is_right[i]);
 }
 
 int main(void) {
@@ -216,7 +279,10 @@ int main(void) {
         cmocka_unit_test(arrays_that_lie_otherwise_than_planned_still_get_their_result),
         cmocka_unit_test(threads_change_no_bit_and_may_be_the_hosts),
         cmocka_unit_test(threads_need_no_init_and_a_callback_is_never_reentered),
-        cmocka_unit_test(the_threads_libraries_reach_the_planner),
+        cmocka_unit_test(a_copy_outlives_its_original),
+        cmocka_unit_test(a_plan_tells_its_operations_its_cost_and_its_formula),
+        cmocka_unit_test(planning_and_running_raise_no_floating_point_trap),
+        cmocka_unit_test(any_thread_may_plan_at_any_time),
         cmocka_unit_test(c2r_preserves_its_input_if_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -157,43 +157,9 @@ static void an_unknown_instruction_set_is_an_error(void **state) {
     unsetenv("WHORL_ISA");
 }
 
-static const char *wisdom_with(const char *formula) {
-    static char text[1000];
-    Machine machine = machine_capped(ISA_AVX512);
-    snprintf(text, sizeof text,
-             "version = 1\r\nproblem = DFT(2)\ntype = f64\nin_place = no\ntarget = %s\nmachine = %s\nformula = %s",
-             isa_name(machine.isa), machine.name, formula);
-    return text;
-}
-
-static bool is_planned_with_wisdom(void) {
-    whorl_plan *plan = plan_of((whorl_problem){.n = {2}});
-    bool is_so = strstr(whorl_plan_formula(plan), "J(2)") != NULL;
-    whorl_plan_destroy(plan);
-    return is_so;
-}
-
-static void wisdom_is_verified_used_and_forgotten(void **state) {
-    static const char *const refused[][2] = {{"kernel(matrix(1,1; 1,-1)) * J(2)", "another matrix"},
-                                             {"DFT(2)", "finished"},
-                                             {"kernel(", "ends"},
-                                             {"I(2)\nproblem = DFT(4)", "wisdom:8: expected 'type"}};
-    whorl_error error;
-    for (int i = 0; i < LENGTH(refused); i++) {
-        assert_int_equal(whorl_wisdom_import(wisdom_with(refused[i][0]), &error), WHORL_INVALID);
-        assert_non_null(strstr(error.message, refused[i][1]));
-    }
-    assert_int_equal(whorl_wisdom_import(NULL, NULL), WHORL_INVALID);
-    assert_false(is_planned_with_wisdom());
-    assert_int_equal(whorl_wisdom_import(wisdom_with("kernel(matrix(1,1; -1,1)) * J(2)"), NULL), WHORL_OK);
-    assert_true(is_planned_with_wisdom());
-    whorl_wisdom_forget();
-    assert_false(is_planned_with_wisdom());
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(wisdom_is_verified_used_and_forgotten),
+
         cmocka_unit_test(bad_problems_name_their_cause),
         cmocka_unit_test(a_later_versions_problem_is_read_unless_it_sets_new_fields),
         cmocka_unit_test(execution_refuses_the_wrong_arrays),

@@ -57,40 +57,56 @@ def test_defaults_follow_the_given_keys_and_not_the_host(described):
     assert bare == whorl("machine", *described(), env={**os.environ, "WHORL_ISA": "interpreter"})
     assert {"isa": "avx2", "vector_bytes": "32", "cores": "1", "peak_gflops": "48"}.items() <= keys_of(bare).items()
     keys = keys_of(whorl("machine", *described(isa="avx512", cores=16, memory_gbs=9, l2_bytes="1.25 MiB")))
-    assert {"registers": "32", "l3_cores": "16", "l2_bytes": "1280K", "l2_all_gbs": "1600", "memory_all_gbs": "36",
-            "packet_512_gbs": "8"}.items() <= keys.items()
+    assert {
+        "registers": "32",
+        "l3_cores": "16",
+        "l2_bytes": "1280K",
+        "l2_all_gbs": "1600",
+        "memory_all_gbs": "36",
+        "packet_512_gbs": "8",
+    }.items() <= keys.items()
 
 
 def test_editors_do_not_change_a_description(described):
     text = (EXAMPLES / "local-store.machine").read_text()
     expected = whorl("machine", *described(text))
-    for variant in ["\ufeff" + text, text.replace("\n", "\r\n"), text.replace("\n", "\r"), text.replace(" = ", "\t=\t"),
-                    text.replace(" = ", "="), text.replace("\n", " \t\n  "), text.rstrip()]:
+    for variant in [
+        "\ufeff" + text,
+        text.replace("\n", "\r\n"),
+        text.replace("\n", "\r"),
+        text.replace(" = ", "\t=\t"),
+        text.replace(" = ", "="),
+        text.replace("\n", " \t\n  "),
+        text.rstrip(),
+    ]:
         assert whorl("machine", *described(variant)) == expected
 
 
-@pytest.mark.parametrize("text, message", [
-    ("", "1: a machine description starts with 'version = 1'"),
-    ("# first\ncores = 2\nversion = 1", "2: a machine description starts with"),
-    ("version = 2\nnew_key = 1", "1: this Whorl reads version 1, not '2'"),
-    ("version = 1\nversion = 1", "2: version was already given on line 1"),
-    ("version = 1\r\n\r\ncore = 2", "3: unknown key 'core'"),
-    ("version = 1\ncores = 2\ncores = 2", "3: cores was already given on line 2"),
-    ("version = 1\ncores 2", "2: expected 'key = value'"),
-    ("version = 1\ncores =", "2: cores must be a whole number from 1 to 65536, not ''"),
-    ("version = 1\ncores = 1.5", "2: cores must be a whole number"),
-    ("version = 1\nl1_bytes = 32", "2: l1_bytes must be a size from 4K to 16M, not '32'"),
-    ("version = 1\nline_bytes = 96", "2: line_bytes must be a power of two"),
-    ("version = 1\nclock_ghz = 3,5", "2: clock_ghz must be a number"),
-    ("version = 1\nmemory_gbs = nan", "2: memory_gbs must be a number"),
-    ("version = 1\nisa = sve", "2: isa must be interpreter, avx2 or avx512, not 'sve'"),
-    ("version = 1\nname = " + 49 * "x", "2: name is longer than 48 bytes"),
-    ("version = 1\nvector_bytes = 64", "2: vector_bytes = 64 is too wide for isa = avx2 (the default)"),
-    ("version = 1\nl2_bytes = 64K\nl1_bytes = 1M\n\n", "3: l1_bytes = 1M exceeds l2_bytes = 64K"),
-    ("version = 1\nl1_bytes = 4K\nl1_ways = 128", "3: l1_bytes = 4K has too few lines for l1_ways = 128"),
-    ("version = 1\nlocal_store_bytes = 1K", "2: local_store_bytes = 1K holds too few packets"),
-    ("version = 1\nmemory_all_gbs = 5", "2: memory_gbs = 20 (the default) exceeds memory_all_gbs = 5"),
-])
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "1: a machine description starts with 'version = 1'"),
+        ("# first\ncores = 2\nversion = 1", "2: a machine description starts with"),
+        ("version = 2\nnew_key = 1", "1: this Whorl reads version 1, not '2'"),
+        ("version = 1\nversion = 1", "2: version was already given on line 1"),
+        ("version = 1\r\n\r\ncore = 2", "3: unknown key 'core'"),
+        ("version = 1\ncores = 2\ncores = 2", "3: cores was already given on line 2"),
+        ("version = 1\ncores 2", "2: expected 'key = value'"),
+        ("version = 1\ncores =", "2: cores must be a whole number from 1 to 65536, not ''"),
+        ("version = 1\ncores = 1.5", "2: cores must be a whole number"),
+        ("version = 1\nl1_bytes = 32", "2: l1_bytes must be a size from 4K to 16M, not '32'"),
+        ("version = 1\nline_bytes = 96", "2: line_bytes must be a power of two"),
+        ("version = 1\nclock_ghz = 3,5", "2: clock_ghz must be a number"),
+        ("version = 1\nmemory_gbs = nan", "2: memory_gbs must be a number"),
+        ("version = 1\nisa = sve", "2: isa must be interpreter, avx2 or avx512, not 'sve'"),
+        ("version = 1\nname = " + 49 * "x", "2: name is longer than 48 bytes"),
+        ("version = 1\nvector_bytes = 64", "2: vector_bytes = 64 is too wide for isa = avx2 (the default)"),
+        ("version = 1\nl2_bytes = 64K\nl1_bytes = 1M\n\n", "3: l1_bytes = 1M exceeds l2_bytes = 64K"),
+        ("version = 1\nl1_bytes = 4K\nl1_ways = 128", "3: l1_bytes = 4K has too few lines for l1_ways = 128"),
+        ("version = 1\nlocal_store_bytes = 1K", "2: local_store_bytes = 1K holds too few packets"),
+        ("version = 1\nmemory_all_gbs = 5", "2: memory_gbs = 20 (the default) exceeds memory_all_gbs = 5"),
+    ],
+)
 def test_errors_name_the_file_line_and_cause(described, text, message):
     assert f"a.machine:{message}" in whorl("explain", "DFT(8)", *described(text), status=2)
 
@@ -112,10 +128,20 @@ def test_threads_are_capped_by_the_described_cores(described):
 def test_extreme_machines_get_correct_plans(described, seed):
     pick = random.Random(seed).choice
     l1, l2, l3 = pick([("4K", "16K", "16K"), (5000, 17000, "1M"), ("16M", "1G", "64G"), ("4K", "1G", "1G")])
-    machine = described(isa="interpreter", vector_bytes=pick([16, 32, 64]), registers=pick([16, 32]),
-                        vector_pipes=pick([1, 16]), cores=pick([1, 3, 65536]), line_bytes=pick([64, 256]),
-                        l1_bytes=l1, l2_bytes=l2, l3_bytes=l3, l1_ways=pick([1, 3, 16]), packet_bytes=pick([256, "1K"]),
-                        local_store_bytes=pick([0, "16K", "1G"]))
+    machine = described(
+        isa="interpreter",
+        vector_bytes=pick([16, 32, 64]),
+        registers=pick([16, 32]),
+        vector_pipes=pick([1, 16]),
+        cores=pick([1, 3, 65536]),
+        line_bytes=pick([64, 256]),
+        l1_bytes=l1,
+        l2_bytes=l2,
+        l3_bytes=l3,
+        l1_ways=pick([1, 3, 16]),
+        packet_bytes=pick([256, "1K"]),
+        local_store_bytes=pick([0, "16K", "1G"]),
+    )
     formula = pick(["DFT(4096)", "DFT(360)", "DFT(211)", "RDFT(32,64)", "DCT2(500)", "DFT(32) x I(64)"])
     report = whorl("bench", formula, "--threads", "3", "--type", pick(["f32", "f64"]), *machine)
     assert float(report.split()[-2]) < 8  # roundings

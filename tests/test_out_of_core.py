@@ -99,8 +99,10 @@ def test_numbers_are_converted_as_they_are_read(dtype):
 
 def test_formulas():
     array = sample(700, 6, 8)
-    assert_close(run("L(48,8) * DFT(6,8)", np.asfortranarray(array), *SMALL).ravel(),
-                 np.fft.fft2(array).transpose(0, 2, 1).ravel())
+    assert_close(
+        run("L(48,8) * DFT(6,8)", np.asfortranarray(array), *SMALL).ravel(),
+        np.fft.fft2(array).transpose(0, 2, 1).ravel(),
+    )
     assert_close(run("DFT(13) * pad(13,8)", array.real, *SMALL), np.fft.fft(array.real, 13))
     assert_close(run("DFT(700,6,8)", array, *SMALL, "--scale", "2"), 2 * np.fft.fftn(array))
     assert_close(run("RDFT(700,6,8)", array.real, *SMALL), np.fft.rfftn(array.real))
@@ -133,18 +135,26 @@ def test_raw_files(memory):
 def test_raw_files_must_match_their_options():
     np.zeros(10, "f4").tofile("in.raw")
     np.save("in.npy", np.zeros(10))
-    for path, words, cause in [("in.raw", ["--raw", "float"], "NumPy type"), ("in.raw", ["--raw", "c16"], "40 bytes"),
-                               ("in.raw", ["--raw", "f4", "--shape", "3,3"], "40 bytes"),
-                               ("in.raw", ["--raw", "f4", "--shape", "11"], "truncated"),
-                               ("in.npy", ["--raw", "f4"], "header"), ("in.npy", ["--shape", "10"], "--raw"),
-                               ("/dev/stdin", ["--raw", "f4"], "--shape")]:
+    for path, words, cause in [
+        ("in.raw", ["--raw", "float"], "NumPy type"),
+        ("in.raw", ["--raw", "c16"], "40 bytes"),
+        ("in.raw", ["--raw", "f4", "--shape", "3,3"], "40 bytes"),
+        ("in.raw", ["--raw", "f4", "--shape", "11"], "truncated"),
+        ("in.npy", ["--raw", "f4"], "header"),
+        ("in.npy", ["--shape", "10"], "--raw"),
+        ("/dev/stdin", ["--raw", "f4"], "--shape"),
+    ]:
         assert cause in whorl("run", "DFT", path, "out.raw", *words, status=2, input="")
 
 
 @pytest.mark.parametrize(
     "formula, length, words, cause",
-    [("DFT", 4 * 20_011, [], "prime factor 20011"), ("DCT2", 50_000, [], "complex data"),
-     ("J(50000)", 50_000, [], "formula"), ("DFT", 50_000, ["--unordered", "order.npy"], "--unordered")],
+    [
+        ("DFT", 4 * 20_011, [], "prime factor 20011"),
+        ("DCT2", 50_000, [], "complex data"),
+        ("J(50000)", 50_000, [], "formula"),
+        ("DFT", 50_000, ["--unordered", "order.npy"], "--unordered"),
+    ],
 )
 def test_a_refusal_names_its_cause_and_enough_memory(formula, length, words, cause):
     np.save("in.npy", sample(length))
@@ -184,8 +194,9 @@ def test_a_full_disk_changes_nothing(earlier_files, output, room, short_of):
 
 def start_on_terminal(*words):
     terminal, its_end = pty.openpty()
-    process = subprocess.Popen([os.environ["WHORL"], *words], stderr=its_end,
-                               preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = subprocess.Popen(
+        [os.environ["WHORL"], *words], stderr=its_end, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
     os.close(its_end)
     return process, os.fdopen(terminal, "rb", buffering=0)
 

@@ -190,9 +190,7 @@ static void check_random_formula(Terms *t) {
 }
 
 static void random_formulas_match_their_matrices(void **state) {
-    const char *wanted = getenv("WHORL_TEST_ROUNDS");
-    uint64_t count = wanted ? strtoull(wanted, NULL, 10) : 3000;
-    for (uint64_t seed = 0; seed < count; seed++) {
+    for (uint64_t seed = 0; seed < (uint64_t)test_rounds(3000); seed++) {
         random_seed(seed);
         with_terms(check_random_formula);
     }

@@ -226,8 +226,7 @@ static void check_random_problem(Terms *t) {
 
 static void random_problems_match_their_defining_sums(void **state) {
     static const char *const instruction_sets[] = {"avx512", "avx2", "avx512", "avx2", "interpreter"};
-    const char *wanted = getenv("WHORL_TEST_ROUNDS");
-    for (seed = 0; seed < (wanted ? strtoull(wanted, NULL, 10) : 4000); seed++) {
+    for (seed = 0; seed < (uint64_t)test_rounds(4000); seed++) {
         random_seed(seed);
         setenv("WHORL_ISA", instruction_sets[seed % LENGTH(instruction_sets)], 1);
         with_terms(check_random_problem);

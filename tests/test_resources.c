@@ -215,7 +215,7 @@ static int count_mappings(void) {
 }
 
 static void many_plans_stay_within_bounds(void **state) {
-    enum { ALIVE = 10000, MADE = 100000, CACHED = 256 };
+    enum { ALIVE = 10000, MADE = 100000, CACHED = 4096 };
     static whorl_plan *alive[ALIVE];
     whorl_cache_clear();
     int64_t heap = heap_bytes();

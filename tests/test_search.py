@@ -78,7 +78,7 @@ def test_through_the_users_compiler_and_run_command(tmp_path):
 def test_wisdom_is_used_by_the_library_and_by_gen():
     for formula, family in (("DFT(256)", "pease-dit"), ("DFT(81)", "stockham-dit"), ("DFT(256)", "pease-dif")):
         found = search(formula, "--bottom", family, "--save", "wisdom")
-    assert Path("wisdom").read_text().count("problem = ") == 2
+    assert Path("wisdom").read_text().count("(problem ") == 2
     assert (
         whorl("explain", "DFT(256)", "--wisdom", "wisdom", "--stage", "formula")
         == found["candidates"][0]["formula"] + "\n"
@@ -88,7 +88,8 @@ def test_wisdom_is_used_by_the_library_and_by_gen():
         [os.environ["WHORL"], "gen", "DFT(81)", "--wisdom", "wisdom", "--type", "f32"], capture_output=True
     )
     assert b"wisdom" not in other.stdout and b"has nothing" in other.stderr
-    Path("foreign").write_text(Path("wisdom").read_text().replace("machine = ", "machine = not "))
+    unchecked = re.sub(r"\(check \w+\)", "", Path("wisdom").read_text())
+    Path("foreign").write_text(unchecked.replace("(machine ", "(machine not "))
     assert "wisdom" in whorl("gen", "DFT(81)", "--wisdom", "foreign", "--target", found["target"])
     assert "wisdom" not in whorl("explain", "DFT(81)", "--wisdom", "foreign", "--stage", "rules")
     whorl("verify", "I(3) x DFT(256)", "--wisdom", "wisdom", "--threads", "2")

@@ -92,9 +92,15 @@ def test_bad_files_are_named_and_the_output_is_kept(tmp_path):
     good = (tmp_path / "good.npy").read_bytes()
     (tmp_path / "out.npy").write_bytes(b"precious")
     huge = good.replace(b"(8,), }" + 12 * b" ", b"(8000000000000,), }")
-    for content, cause in [(good[:-1], "truncated"), (good[:30], "truncated"), (b"", "truncated"), (huge, "truncated"),
-                           (b"1,2,3,4,5,6,7,8\n", "not a .npy"), (good.replace(b"shape", b"shope"), "damaged"),
-                           (good.replace(b"<c16", b"<U16"), "type")]:
+    for content, cause in [
+        (good[:-1], "truncated"),
+        (good[:30], "truncated"),
+        (b"", "truncated"),
+        (huge, "truncated"),
+        (b"1,2,3,4,5,6,7,8\n", "not a .npy"),
+        (good.replace(b"shape", b"shope"), "damaged"),
+        (good.replace(b"<c16", b"<U16"), "type"),
+    ]:
         (tmp_path / "bad.npy").write_bytes(content)
         message = whorl("run", "DFT", "bad.npy", "out.npy", status=2)
         assert "bad.npy" in message and cause in message
@@ -150,8 +156,16 @@ def test_bench_and_machine_report():
 
 def test_usage_errors():
     assert "Examples" in whorl("--help")
-    for words in [[], ["fly"], ["run", "DFT"], ["bench", "DFT(4)", "--type", "f16"], ["bench", "DFT(4)", "--fast"],
-                  ["explain", "DFT(4)", "--stage", "x"], ["machine", "--in-place"], ["explain", "DFT(0)"]]:
+    for words in [
+        [],
+        ["fly"],
+        ["run", "DFT"],
+        ["bench", "DFT(4)", "--type", "f16"],
+        ["bench", "DFT(4)", "--fast"],
+        ["explain", "DFT(4)", "--stage", "x"],
+        ["machine", "--in-place"],
+        ["explain", "DFT(0)"],
+    ]:
         whorl(*words, status=2)
     assert whorl("explain", "DFT(4) * I(3)", status=2).endswith("  DFT(4) * I(3)\n         ^\n")
 
@@ -171,8 +185,10 @@ def test_steps_around_a_long_transform(n):
     doubled = np.concatenate([real, real + 1])
     for kind in (1, 2, 3):
         assert_close(run(f"DCT{kind}", doubled, "--norm", "ortho"), scipy.fft.dct(doubled, kind, norm="ortho"))
-    assert_close(run("DCT2", np.concatenate([given, given]), "--norm", "ortho"),
-                 scipy.fft.dct(np.concatenate([given, given]), norm="ortho"))
+    assert_close(
+        run("DCT2", np.concatenate([given, given]), "--norm", "ortho"),
+        scipy.fft.dct(np.concatenate([given, given]), norm="ortho"),
+    )
 
 
 def test_every_command_keeps_to_a_memory_limit():

@@ -3,6 +3,7 @@
 #include "base/cgroup.h"
 #include "base/thread.h"
 
+#include <fenv.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -38,6 +39,13 @@ void *context_owned(Context *context, size_t size, void (*cleanup)(void *)) {
     struct Cleanup entry = {context->cleanups, cleanup, arena_allocate(context, 1, size)};
     context->cleanups = COPY(context, struct Cleanup, &entry, 1);
     return entry.object;
+}
+
+static void restore_arithmetic(void *environment) { fesetenv(environment); }
+
+void context_use_default_arithmetic(Context *context) {
+    fegetenv(context_owned(context, sizeof(fenv_t), restore_arithmetic));
+    fesetenv(FE_DFL_ENV);
 }
 
 /* Apart from context_run, so that the context is not a local of the function that calls setjmp. */

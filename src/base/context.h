@@ -31,6 +31,10 @@ void context_run_nested(Context *parent, void (*job)(Context *, void *), void *a
 /* The same on a thread with a large stack, for a job whose recursion follows its input. */
 void context_run_deep(Context *parent, void (*job)(Context *, void *), void *argument);
 
+/* Until the context ends, floating point rounds to nearest and does not trap, and the caller's flags stay as they are.
+ */
+void context_use_default_arithmetic(Context *context);
+
 /* Zeroed memory on which cleanup is called when the context ends, whether it fails or not. */
 void *context_owned(Context *context, size_t size, void (*cleanup)(void *));
 /* A destructor for that, where the object is one pointer from malloc. */

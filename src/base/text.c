@@ -55,6 +55,6 @@ const char *formatted(Context *context, const char *format, ...) {
 }
 
 const char *without_byte_order_mark(const char *text) {
-    static const char mark[] = "\xEF\xBB\xBF";
-    return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+    size_t length = strlen(BYTE_ORDER_MARK);
+    return strncmp(text, BYTE_ORDER_MARK, length) == 0 ? text + length : text;
 }

@@ -15,4 +15,5 @@ void text_print(Text *text, const char *format, ...) __attribute__((format(print
 
 const char *formatted(Context *context, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 const char *without_byte_order_mark(const char *text);

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 
-#include "cli/files.h"
+#include "base/files.h"
 #include "formula/syntax.h"
 #include "plan/plan.h"
 #include "plan/request.h"
-#include "plan/wisdom.h"
+#include "plan/wisdom/use.h"
 
 #include <string.h>
 
@@ -57,9 +57,9 @@ const Request *request_for(Invocation *call, const char *formula) {
     if (call->described) {
         request.target.machine = call->described->machine;
         request.threads = (int)min64(problem.threads, MAX_THREADS); /* not this machine's */
-        request.wisdom = wisdom_for(&call->terms, &request);
     }
     if (call->described && request.effort != WHORL_ESTIMATE) require_instruction_set(call, "a higher --effort");
+    wisdom_consult(&call->terms, &request);
     return COPY(call->context, Request, &request, 1);
 }
 

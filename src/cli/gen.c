@@ -2,9 +2,9 @@
 #include "cli/gen.h"
 
 #include "base/clock.h"
+#include "base/drafts.h"
+#include "base/files.h"
 #include "base/integers.h"
-#include "cli/drafts.h"
-#include "cli/files.h"
 #include "formula/syntax.h"
 #include "gen/codelet.h"
 #include "gen/names.h"
@@ -12,7 +12,7 @@
 #include "gen/preamble.h"
 #include "gen/targets.h"
 #include "plan/problem.h"
-#include "plan/wisdom.h"
+#include "plan/wisdom/use.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -41,7 +41,7 @@ Request c_request_of(Invocation *call, const Term *formula) {
                        .memory_limit = checked->memory_limit,
                        .effort = o->effort,
                        .deadline = seconds_now() + checked->time_limit};
-    request.wisdom = wisdom_for(&call->terms, &request);
+    wisdom_consult(&call->terms, &request);
     return request;
 }
 

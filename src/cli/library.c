@@ -2,8 +2,8 @@
 #include "gen/library/library.h"
 
 #include "base/clock.h"
-#include "cli/drafts.h"
-#include "cli/files.h"
+#include "base/drafts.h"
+#include "base/files.h"
 #include "cli/gen.h"
 #include "formula/atoms.h"
 #include "gen/interruption.h"

@@ -1,9 +1,10 @@
+#include "base/files.h"
 #include "cli/array_problem.h"
 #include "cli/command.h"
-#include "cli/files.h"
 #include "cli/help.h"
+#include "cli/signals.h"
 #include "formula/syntax.h"
-#include "plan/wisdom.h"
+#include "plan/wisdom/verify.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -83,7 +84,8 @@ static void run_command(Context *context, Tool *tool) {
         parse_given(call, NULL);
     if (o->machine_file) call->described = read_description(context, o->machine_file);
     if (o->wisdom_file)
-        wisdom_import(context, o->wisdom_file, read_text_file(context, o->wisdom_file, MAX_WISDOM_BYTES));
+        wisdom_import(context, o->wisdom_file,
+                      wisdom_parse(context, o->wisdom_file, read_text_file(context, o->wisdom_file, MAX_WISDOM_BYTES)));
     o->operands = tool->words + optind;
     command->run(call);
 }
@@ -106,6 +108,7 @@ static void dispatch(Context *context, void *argument) {
 int main(int argc, char **argv) {
     Tool tool = {.count = argc, .words = argv};
     whorl_error error;
+    guard_drafts();
     if (context_run(dispatch, &tool, &error) == WHORL_OK) return tool.call.exit_status;
     fprintf(stderr, "whorl: %s\n%s", error.message, tool.quotation);
     return EXIT_BAD_INPUT;

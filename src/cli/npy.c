@@ -1,8 +1,8 @@
 #include "cli/npy.h"
 
+#include "base/drafts.h"
+#include "base/files.h"
 #include "base/integers.h"
-#include "cli/drafts.h"
-#include "cli/files.h"
 
 #include <errno.h>
 #include <string.h>

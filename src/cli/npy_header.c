@@ -1,7 +1,7 @@
 #include "cli/npy_header.h"
 
+#include "base/files.h"
 #include "base/integers.h"
-#include "cli/files.h"
 
 #include <errno.h>
 #include <stdlib.h>

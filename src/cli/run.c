@@ -1,7 +1,7 @@
 /* whorl run */
+#include "base/files.h"
 #include "base/integers.h"
 #include "cli/array_problem.h"
-#include "cli/files.h"
 #include "cli/out_of_core/itinerary.h"
 #include "cli/out_of_core/out_of_core.h"
 #include "formula/syntax.h"

@@ -1,13 +1,14 @@
 /* whorl search */
-#include "cli/drafts.h"
-#include "cli/files.h"
+#include "base/drafts.h"
+#include "base/files.h"
 #include "cli/gen.h"
 #include "cli/report.h"
 #include "cli/search/results.h"
 #include "cli/search/space_file.h"
 #include "formula/syntax.h"
 #include "gen/targets.h"
-#include "plan/wisdom.h"
+#include "plan/wisdom/use.h"
+#include "plan/wisdom/verify.h"
 #include "rules/directives.h"
 
 #include <stdio.h>
@@ -84,11 +85,12 @@ static void check_outputs(Invocation *call) {
 static void save_winner(const Workbench *bench, const Term *problem, const char *path) {
     Invocation *call = bench->call;
     Request request = request_with(bench, problem);
-    WisdomEntry entry =
-        wisdom_entry(call->context, &request, formula_parse(&call->terms, bench->candidates.items[0].finished));
+    WisdomEntry entry = wisdom_for_any_layout(call->context, &request,
+                                              formula_parse(&call->terms, bench->candidates.items[0].finished));
     Text alone = text_create(call->context), text = text_create(call->context);
     wisdom_print(&alone, (WisdomEntries){&entry, 1});
-    wisdom_import(call->context, "the winner", alone.bytes); /* one that is refused would spoil the file */
+    /* One that is refused would spoil the file. */
+    wisdom_import(call->context, "the winner", wisdom_parse(call->context, "the winner", alone.bytes));
     WisdomEntries entries = saved_wisdom(call->context, path);
     wisdom_put(call->context, &entries, entry);
     wisdom_print(&text, entries);

@@ -3,55 +3,83 @@
 
 #include "whorl.h"
 
+#include <stdio.h>
+
+#pragma GCC visibility push(default)
+#include "fftw3.h"
+#pragma GCC visibility pop
+
 #ifdef WHORL_FFTW_SINGLE
 #define FFTW(name) fftwf_##name
+#define FORTRAN(name) sfftw_##name
+#define FORTRAN_PREFIX "sfftw_"
+#define SYSTEM_WISDOM "/etc/fftw/wisdomf"
 #define TYPE WHORL_F32
 typedef float Real;
 #else
 #define FFTW(name) fftw_##name
+#define FORTRAN(name) dfftw_##name
+#define FORTRAN_PREFIX "dfftw_"
+#define SYSTEM_WISDOM "/etc/fftw/wisdom"
 #define TYPE WHORL_F64
 typedef double Real;
 #endif
 
-typedef Real Complex[2];
-typedef struct Plan Plan;
+/* Starts the definition of a legacy Fortran subroutine. Compilers append one underscore to its name, or two. */
+#define SUBROUTINE(name, ...)                                                                                          \
+    WHORL_API void FORTRAN(name##__)(__VA_ARGS__) __attribute__((alias(FORTRAN_PREFIX #name "_")));                    \
+    WHORL_API void FORTRAN(name##_)(__VA_ARGS__)
 
-/* The values and layouts that FFTW's header gives programs. */
-enum { FORWARD = -1 };
-enum { EXHAUSTIVE = 1 << 3, PRESERVE_INPUT = 1 << 4, PATIENT = 1 << 5, ESTIMATE = 1 << 6, WISDOM_ONLY = 1 << 21 };
+typedef FFTW(complex) Complex;
+typedef FFTW(iodim) IoDim;
+typedef FFTW(iodim64) IoDim64;
+typedef FFTW(r2r_kind) Kind;
+
 enum { ALLOCATION_ALIGNMENT = 64 };
-
-typedef struct {
-    int n, is, os;
-} IoDim;
-
-typedef struct {
-    ptrdiff_t n, is, os;
-} IoDim64;
 
 /* The imaginary pointers are NULL but for split arrays. */
 typedef struct {
     Real *in, *in_imaginary, *out, *out_imaginary;
 } Pointers;
 
+typedef struct FFTW(plan_s) {
+    whorl_plan *plan;
+    Pointers arrays;
+    _Atomic long copies;
+    whorl_problem problem;
+} Plan;
+
 /* What all the planners have in common. */
 typedef struct {
     whorl_kind kind; /* WHORL_COPY if r2r_kinds has them */
-    const int *r2r_kinds;
+    const Kind *r2r_kinds;
     bool is_split;
     Pointers arrays;
     unsigned flags;
 } Call;
 
 static inline Call dft_call(Complex *in, Complex *out, int sign, unsigned flags) {
-    return (Call){sign == FORWARD ? WHORL_DFT : WHORL_IDFT, .arrays = {.in = (Real *)in, .out = (Real *)out},
+    return (Call){sign == FFTW_FORWARD ? WHORL_DFT : WHORL_IDFT, .arrays = {.in = (Real *)in, .out = (Real *)out},
                   .flags = flags};
 }
 
-static inline Call real_call(whorl_kind kind, void *in, void *out, const int *r2r_kinds, unsigned flags) {
+static inline Call real_call(whorl_kind kind, void *in, void *out, const Kind *r2r_kinds, unsigned flags) {
     return (Call){kind, r2r_kinds, false, {.in = in, .out = out}, flags};
 }
 
 Plan *plan_dimensions(Call call, int rank, const IoDim64 *dims, int batch_rank, const IoDim64 *batch);
 
-int planner_threads(void);
+/* Arrays that are NULL while planning have no distance yet, and any will do. */
+static inline int64_t split_of(const Real *real, const Real *imaginary) {
+    int64_t distance = (int64_t)((uintptr_t)imaginary - (uintptr_t)real) / (int64_t)sizeof(Real);
+    return distance ? distance : INT64_C(1) << 44;
+}
+
+/* Says in the problem how the arrays lie to each other. */
+void place(whorl_problem *problem, Pointers arrays);
+
+/* Imports the file that WHORL_WISDOM names, the first time. */
+void import_named_wisdom(void);
+
+/* The planner's thread count. It is exported for the _threads and _omp libraries alone. */
+WHORL_API extern _Atomic int FFTW(whorl_threads);

@@ -55,7 +55,10 @@ static void count_block(Counts *counts, const Block *block, double times) {
     for (int i = 0; i < block->ops.count; i++) {
         Opcode opcode = block->ops.items[i].opcode;
         counts->operations[opcode] += times;
-        if (opcode >= OP_ADD) counts->flops += times * block->lanes * (opcode >= OP_FMA ? 2 : 1);
+        double *sort = opcode >= OP_FMA   ? &counts->fused_multiply_adds
+                       : opcode == OP_MUL ? &counts->multiplications
+                                          : &counts->additions;
+        if (opcode >= OP_ADD) *sort += times * block->lanes;
     }
 }
 
@@ -71,5 +74,6 @@ static void count_nodes(Counts *counts, const Node *node, double times) {
 Counts program_counts(const Program *program) {
     Counts counts = {0};
     count_nodes(&counts, program->first, 1);
+    counts.flops = counts.additions + counts.multiplications + 2 * counts.fused_multiply_adds;
     return counts;
 }

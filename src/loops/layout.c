@@ -1,6 +1,7 @@
 #include "loops/layout.h"
 
 #include "base/integers.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -61,4 +62,25 @@ Overlap layout_overlap(Context *context, Layout layout) {
         }
     }
     return OVERLAP_NONE;
+}
+
+static bool is_contiguous(Layout layout) {
+    int64_t stride = layout.imaginary ? 2 : 1;
+    for (int i = layout.count - 1; i >= 0; stride *= layout.axes[i--].size)
+        if (layout.axes[i].size > 1 && layout.axes[i].stride != stride) return false;
+    return layout.imaginary == 0 || layout.imaginary == 1;
+}
+
+static void print_layout(Text *text, const char *name, Layout layout) {
+    text_print(text, "%s%s", name, layout.imaginary == 0 || layout.imaginary == 1 ? "" : " split");
+    for (const Axis *axis = layout.axes; axis < layout.axes + layout.count; axis++)
+        if (axis->size > 1) text_print(text, " %lld:%lld", (long long)axis->size, (long long)axis->stride);
+}
+
+const char *layouts_text(Context *context, Layout in, Layout out) {
+    if (is_contiguous(in) && is_contiguous(out)) return "contiguous";
+    Text text = text_create(context);
+    print_layout(&text, "in", in);
+    print_layout(&text, " out", out);
+    return text.bytes;
 }

@@ -24,3 +24,6 @@ typedef enum { OVERLAP_NONE, OVERLAP_CERTAIN, OVERLAP_UNKNOWN } Overlap;
 
 /* Whether two of its reals have one address. That is unknown where axes interleave over more than 2^22 reals. */
 Overlap layout_overlap(Context *context, Layout layout);
+
+/* "contiguous", or the sizes and strides of both. It leaves out how far apart split parts are. */
+const char *layouts_text(Context *context, Layout in, Layout out);

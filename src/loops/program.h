@@ -119,10 +119,10 @@ void program_write_tables(const Program *program, char *tables);
 
 void program_print(Text *text, const Program *program, bool with_kernels);
 
-/* What one run executes. Vector operations count once, and flops count each lane and an FMA twice. */
+/* What one run executes. Vector operations count once, the others count each lane, and flops an FMA twice. */
 typedef struct {
     double operations[OP_COUNT];
-    double flops;
+    double flops, additions, multiplications, fused_multiply_adds;
 } Counts;
 
 Counts program_counts(const Program *program);

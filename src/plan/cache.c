@@ -3,13 +3,15 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { MAX_PLANS = 256, MAX_BYTES = 256 << 20 };
+enum { MAX_PLANS = 4096, MAX_BYTES = 256 << 20 };
 
 static struct {
     pthread_mutex_t lock;
     whorl_plan *newest, *oldest;
     size_t count, bytes;
 } cache = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static whorl_plan *buckets[MAX_PLANS];
 
 static void lock(void) { pthread_mutex_lock(&cache.lock); }
 static void unlock(void) { pthread_mutex_unlock(&cache.lock); }
@@ -32,8 +34,24 @@ static void link_as_newest(whorl_plan *plan) {
     cache.bytes += plan->bytes;
 }
 
+static whorl_plan **bucket_of(uint64_t hash) { return &buckets[hash % LENGTH(buckets)]; }
+
+static void enter(whorl_plan *plan) {
+    link_as_newest(plan);
+    plan->same_bucket = *bucket_of(plan->key_hash);
+    *bucket_of(plan->key_hash) = plan;
+    plan->references++;
+}
+
+static void evict(whorl_plan *plan) {
+    whorl_plan **link = bucket_of(plan->key_hash);
+    while (*link != plan) link = &(*link)->same_bucket;
+    *link = plan->same_bucket;
+    unlink_plan(plan);
+}
+
 static whorl_plan *find_locked(uint64_t hash, const void *key, size_t key_bytes) {
-    for (whorl_plan *plan = cache.newest; plan; plan = plan->older) {
+    for (whorl_plan *plan = *bucket_of(hash); plan; plan = plan->same_bucket) {
         if (plan->key_hash != hash || plan->key_bytes != key_bytes || memcmp(plan->key, key, key_bytes) != 0) continue;
         unlink_plan(plan);
         link_as_newest(plan);
@@ -56,7 +74,7 @@ static void shrink_to(size_t count, size_t bytes) {
     for (;;) {
         lock();
         whorl_plan *oldest = cache.count > count || cache.bytes > bytes ? cache.oldest : NULL;
-        if (oldest) unlink_plan(oldest);
+        if (oldest) evict(oldest);
         unlock();
         if (!oldest) return;
         whorl_plan_destroy(oldest);
@@ -67,10 +85,7 @@ whorl_plan *cache_insert(whorl_plan *plan) {
     if (plan->bytes > MAX_BYTES) return plan;
     lock();
     whorl_plan *known = find_locked(plan->key_hash, plan->key, plan->key_bytes);
-    if (!known) {
-        plan->references++;
-        link_as_newest(plan);
-    }
+    if (!known) enter(plan);
     unlock();
     if (known) plan_free(plan);
     shrink_to(MAX_PLANS, MAX_BYTES);

@@ -1,10 +1,12 @@
 /* The parts of whorl.h that need the compiler, and the library's texts. */
+#include "base/clock.h"
 #include "formula/selection.h"
 #include "formula/syntax.h"
 #include "plan/axis.h"
 #include "plan/cache.h"
 #include "plan/request.h"
-#include "plan/wisdom.h"
+#include "plan/title.h"
+#include "plan/wisdom/use.h"
 
 #include <string.h>
 
@@ -17,18 +19,49 @@ typedef struct {
     size_t given_bytes;
     const Problem *problem;
     size_t problem_bytes;
+    bool is_on_deep_stack;
 } Creation;
 
+static whorl_cost cost_of_compilation(const Compilation *c) {
+    Counts counts = program_counts(&c->program);
+    return (whorl_cost){counts.additions, counts.multiplications, counts.fused_multiply_adds, c->cost.cycles,
+                        c->seconds};
+}
+
+static void compile(Context *context, void *argument);
+
+static void compile_on_deep_stack(Context *context, Creation *creation) {
+    creation->is_on_deep_stack = true;
+    context_run_deep(context, compile, creation);
+}
+
 static void compile(Context *context, void *argument) {
-    const Creation *creation = argument;
+    Creation *creation = argument;
+    const Problem *problem = creation->problem;
+    double start = seconds_now();
     Terms terms = {.context = context};
-    Request request = problem_request(&terms, creation->problem);
+    Request request = problem_request(&terms, problem);
+    request.timing_offset = creation->given->timing_offset; /* not in the key: one timing serves all alignments */
+    WisdomEntries wisdom = wisdom_find(context, &request);
+    if (has_formulas(wisdom) && !creation->is_on_deep_stack) {
+        compile_on_deep_stack(context, creation);
+        return;
+    }
+    bool is_known = wisdom_apply(&terms, &request, wisdom);
+    if (problem->wisdom == WHORL_ONLY_WISDOM && !is_known && request.formula)
+        context_fail(context, WHORL_NO_WISDOM, "there is no wisdom of that effort for this problem");
     Compilation compiled = request.formula ? pipeline_compile(&terms, &request) : (Compilation){0};
+    if (problem->wisdom == WHORL_ADD_WISDOM && !is_known) wisdom_learn(context, &request, &compiled);
     Text formula = text_create(context);
     if (compiled.formula) formula_print(&formula, compiled.formula);
+    const char *title = is_verbose() ? plan_title(context, problem, &request, compiled.program.threads) : NULL;
     Executable executable = executable_create(context, request.target.machine.isa, &compiled.program);
-    whorl_plan *plan = plan_assemble(context, executable, &formula, creation->problem, creation->problem_bytes);
-    plan->in_place = creation->problem->in_place;
+    whorl_plan *plan = plan_assemble(context, executable, &formula, problem, creation->problem_bytes);
+    plan->in_place = problem->in_place;
+    plan->cost = cost_of_compilation(&compiled);
+    if (title)
+        plan->tally = tally_plan(title, is_known ? "wisdom" : wisdom_word(WISDOM_EFFORT, problem->effort),
+                                 executable.code ? isa_name(problem->isa) : "interpreter", seconds_now() - start);
     *creation->plan = cache_insert(plan);
 }
 
@@ -40,15 +73,16 @@ static void create(Context *context, void *argument) {
         problem_read(context, creation->given, creation->given_bytes, &creation->problem_bytes);
     *creation->plan = cache_find(problem, creation->problem_bytes);
     if (*creation->plan) return;
-    if (problem->has_formula || wisdom_exists() || problem_axes(problem) > MOST_AXES_ON_CALLERS_STACK)
-        context_run_deep(context, compile, creation);
+    context_use_default_arithmetic(context);
+    if (problem->has_formula || problem_axes(problem) > MOST_AXES_ON_CALLERS_STACK)
+        compile_on_deep_stack(context, creation);
     else
         compile(context, creation);
 }
 
 whorl_status whorl_plan_create_sized(whorl_plan **plan, const whorl_problem *problem, size_t problem_size,
                                      whorl_error *error) {
-    return context_run(create, &(Creation){plan, problem, problem_size, NULL, 0}, error);
+    return run_verbosely("no plan", create, &(Creation){plan, problem, problem_size}, error);
 }
 
 typedef struct {
@@ -81,6 +115,7 @@ const char *whorl_status_text(whorl_status status) {
     case WHORL_TOO_LARGE: return "past a limit";
     case WHORL_NO_MEMORY: return "out of memory";
     case WHORL_INTERNAL: return "internal error";
+    case WHORL_NO_WISDOM: return "no wisdom";
     }
     return "unknown status";
 }

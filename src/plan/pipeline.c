@@ -62,13 +62,17 @@ Compilation pipeline_rewrite(Terms *t, const Request *request) {
     Trials trials = {.terms = t,
                      .request = *request,
                      .threads = names_threads ? (int)formula->param[0] : threads_for(t, request, solution)};
+    const Term *modelled = solution.term;
+    double seconds = 0;
     if (request->effort != WHORL_ESTIMATE && trials_prepare(&trials, solution.cost.cycles)) {
-        search_tune(search, time_trial, &trials, trials.request.deadline);
+        seconds = search_tune(search, time_trial, &trials, trials.request.deadline);
         solution = search_solution(search);
     }
     Compilation c = {.formula = solution.term, .cost = solution.cost};
     if (trials.threads > 1) c = spread_over_threads(t, request, solution.term, trials.threads);
     c.search = search;
+    c.tuned = solution.term != modelled ? solution.term : NULL;
+    c.seconds = seconds;
     return c;
 }
 

@@ -28,7 +28,9 @@ Setting pipeline_setting(const Request *request);
 typedef struct {
     Search *search, *thread_search; /* the latter is NULL for one thread */
     const Term *formula;            /* finished, and with its threads */
+    const Term *tuned;              /* the same without them, if timing overruled the model; otherwise NULL */
     Cost cost;
+    double seconds; /* for one run, if it was timed; otherwise 0 */
     Program program;
 } Compilation;
 

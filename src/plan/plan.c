@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include "base/clock.h"
 #include "run/scratch.h"
 
 #include <stdlib.h>
@@ -51,22 +52,38 @@ __attribute__((noinline)) static void run_with_own_workspace(const Executable *e
     }
 }
 
-whorl_status whorl_execute(const whorl_plan *plan, const void *in, void *out) {
-    if (!can_run(plan, in, out)) return WHORL_INVALID;
-    const Executable *executable = &plan->executable;
-    if (executable->workspace_bytes)
-        run_with_own_workspace(executable, in, out);
-    else
+static inline void run(const Executable *executable, const void *in, void *out, void *workspace) {
+    if (!executable->workspace_bytes)
         executable->entry(in, out, NULL, executable->tables);
+    else if (workspace)
+        executable_run(executable, in, out, workspace);
+    else
+        run_with_own_workspace(executable, in, out);
+}
+
+__attribute__((noinline)) static void run_and_tally(const whorl_plan *plan, const void *in, void *out,
+                                                    void *workspace) {
+    double start = seconds_now();
+    run(&plan->executable, in, out, workspace);
+    tally_call(plan->tally, seconds_now() - start);
+}
+
+static inline whorl_status execute(const whorl_plan *plan, const void *in, void *out, void *workspace) {
+    if (!can_run(plan, in, out)) return WHORL_INVALID;
+    if (plan->tally)
+        run_and_tally(plan, in, out, workspace);
+    else
+        run(&plan->executable, in, out, workspace);
     return WHORL_OK;
 }
 
+whorl_status whorl_execute(const whorl_plan *plan, const void *in, void *out) { return execute(plan, in, out, NULL); }
+
 whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *out, void *workspace) {
-    if (plan && !plan->executable.workspace_bytes) return whorl_execute(plan, in, out);
-    if (!can_run(plan, in, out) || !workspace) return WHORL_INVALID;
-    executable_run(&plan->executable, in, out, workspace);
-    return WHORL_OK;
+    return workspace || !whorl_workspace_bytes(plan) ? execute(plan, in, out, workspace) : WHORL_INVALID;
 }
+
+whorl_cost whorl_plan_cost(const whorl_plan *plan) { return plan ? plan->cost : (whorl_cost){0}; }
 
 size_t whorl_workspace_bytes(const whorl_plan *plan) { return plan ? plan->executable.workspace_bytes : 0; }
 

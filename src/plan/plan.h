@@ -1,6 +1,7 @@
 /* What a whorl_plan is. It does not change once it is made, but for its place in the cache. */
 #pragma once
 
+#include "plan/verbose.h"
 #include "run/executable.h"
 
 /* A workspace up to this size goes on the caller's stack. */
@@ -9,12 +10,14 @@ enum { STACK_WORKSPACE_BYTES = 16 * 1024 };
 struct whorl_plan {
     Executable executable;
     bool in_place;
+    Tally *tally; /* NULL unless verbose */
+    whorl_cost cost;
     const char *formula;
     size_t bytes; /* all that it holds */
 
     /* The cache's, under its lock. */
     int64_t references;
-    whorl_plan *newer, *older;
+    whorl_plan *newer, *older, *same_bucket;
     uint64_t key_hash;
     size_t key_bytes;
     _Alignas(int64_t) char key[]; /* its Problem */

@@ -3,13 +3,14 @@
 #include "base/integers.h"
 #include "formula/syntax.h"
 #include "machine/machine.h"
-#include "machine/processors.h"
+#include "run/workers.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-static const double default_time_limits[] = {[WHORL_ESTIMATE] = 0, [WHORL_MEASURE] = 0.04, [WHORL_PATIENT] = 2};
+static const double default_time_limits[] = {
+    [WHORL_ESTIMATE] = 0, [WHORL_MEASURE] = WHORL_MEASURE_SECONDS, [WHORL_PATIENT] = WHORL_PATIENT_SECONDS};
 
 static void check_version(Context *context, const whorl_problem *given, size_t bytes) {
     if (!given) context_fail(context, WHORL_INVALID, "the problem is NULL");
@@ -26,10 +27,12 @@ static void check_enumerator(Context *context, const char *name, unsigned value,
 
 static void check_choices(Context *context, const whorl_problem *given) {
     check_enumerator(context, "kind", given->kind, WHORL_COPY);
-    check_enumerator(context, "type", given->type, WHORL_F32);
+    check_enumerator(context, "type", given->type, WHORL_BOTH);
+    if (given->type == WHORL_BOTH) context_fail(context, WHORL_INVALID, "a plan's type is WHORL_F64 or WHORL_F32");
     check_enumerator(context, "norm", given->norm, WHORL_ORTHO);
     check_enumerator(context, "input", given->input, WHORL_COMPLEX);
     check_enumerator(context, "effort", given->effort, WHORL_PATIENT);
+    check_enumerator(context, "wisdom", given->wisdom, WHORL_ONLY_WISDOM);
     if (!(fabs(given->scale) <= (given->type == WHORL_F32 ? FLT_MAX : DBL_MAX)))
         context_fail(context, WHORL_INVALID, "scale must be finite in the problem's type");
     if (given->threads < 0 || (given->exact_threads && given->threads > MAX_THREADS))
@@ -94,7 +97,8 @@ static void check_nothing_past(Context *context, const whorl_problem *p, int ran
 /* In the key, so that a plan made on a pinned thread is not handed to one that may use more processors. */
 static int threads_of(const whorl_problem *given) {
     if (given->threads < 2) return 1;
-    return given->exact_threads ? given->threads : (int)min64(min64(given->threads, MAX_THREADS), usable_processors());
+    return given->exact_threads ? given->threads
+                                : (int)min64(min64(given->threads, MAX_THREADS), processors_for_tasks());
 }
 
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes) {
@@ -114,7 +118,7 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
                          .input = (int32_t)given->input,
                          .effort = (int32_t)given->effort,
                          .isa = (int32_t)machine_current(context).isa,
-                         .timing_offset = is_timed ? given->timing_offset : 0,
+                         .wisdom = (int32_t)given->wisdom,
                          .rank = (int16_t)rank,
                          .batch_rank = (int16_t)batch_rank,
                          .threads = (int16_t)threads_of(given),

@@ -13,7 +13,7 @@ typedef struct {
 } Dimension;
 
 typedef struct {
-    int32_t type, norm, input, effort, isa, timing_offset;
+    int32_t type, norm, input, effort, isa, wisdom;
     int16_t rank, batch_rank, threads;
     bool has_formula, in_place, destroy_input, unordered, exact_strides, exact_threads, unused[4];
     int64_t in_split, out_split, memory_limit;

@@ -5,7 +5,6 @@
 #include "formula/atoms.h"
 #include "plan/axis.h"
 #include "plan/steps.h"
-#include "plan/wisdom.h"
 
 static Layout layout_of(const Steps *s, int side, int64_t split) {
     Context *context = s->terms->context;
@@ -57,7 +56,6 @@ Request problem_request(Terms *t, const Problem *problem) {
                        .threads = problem->threads,
                        .exact_threads = problem->exact_threads,
                        .memory_limit = problem->memory_limit,
-                       .timing_offset = problem->timing_offset,
                        .deadline = seconds_now() + problem->time_limit};
     if (request.target.machine.catalogue)
         refuse_what_has_no_codelets(t->context, problem, request.target.machine.catalogue);
@@ -73,6 +71,5 @@ Request problem_request(Terms *t, const Problem *problem) {
     bool may_overwrite =
         (problem->in_place || problem->destroy_input) && layout_overlap(t->context, in) == OVERLAP_NONE;
     request.arrays = (Arrays){in, out, problem->in_place, may_overwrite};
-    request.wisdom = wisdom_for(t, &request);
     return request;
 }

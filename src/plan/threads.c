@@ -1,6 +1,7 @@
 #include "plan/threads.h"
 
 #include "plan/memory_limit.h"
+#include "run/workers.h"
 
 #include <math.h>
 
@@ -22,7 +23,8 @@ int threads_for(Terms *t, const Request *request, Solution serial) {
     if (serial.term->threads || request->threads < 2) return 1;
     if (request->exact_threads) return request->threads;
     if (serial.cost.cycles < LEAST_CYCLES) return 1;
-    int best = 1, most = (int)min64(request->threads, machine_cores(&request->target.machine));
+    int cores = request->target.machine.cores ? request->target.machine.cores : processors_for_tasks();
+    int best = 1, most = (int)min64(request->threads, cores);
     double least = INFINITY;
     for (int threads = 1; threads < 2 * most; threads *= 2) {
         Compilation spread = spread_over_threads(t, request, serial.term, (int)min64(threads, most));

@@ -64,6 +64,9 @@ static void *work(void *argument) {
     return NULL;
 }
 
+/* A host's threads have affinities of their own: OpenMP often binds the caller to one core. */
+int processors_for_tasks(void) { return team.host ? processors_at_any_affinity() : usable_processors(); }
+
 /* They inherit this thread's affinity, so it is the one that counts. */
 static void start_workers(int tasks) {
     if (tasks > team.considered) team.considered = tasks;

@@ -4,6 +4,9 @@
 
 #include "whorl.h"
 
+/* How many tasks can run at once. */
+int processors_for_tasks(void);
+
 /* Starts workers for that many tasks at once, as far as the processors and the system allow. */
 void workers_prepare(int tasks);
 

@@ -60,15 +60,16 @@ static void tune_goal(Tuner *tuner, Goal *goal, Breadth breadth, int most) {
     search_solution(tuner->search);
 }
 
-void search_tune(Search *search, Stopwatch *stopwatch, void *state, double deadline) {
+double search_tune(Search *search, Stopwatch *stopwatch, void *state, double deadline) {
     enum { FIRST_ROUND_TRIALS = 6 }; /* for each goal, so that a short limit still reaches the lower ones */
     Tuner tuner = {search, stopwatch, state, deadline, 0, INFINITY, {0}};
     search_solution(search);
-    if (search->derivation.count == 0 || !has_time(&tuner) || !try_solution(&tuner)) return;
+    if (search->derivation.count == 0 || !has_time(&tuner) || !try_solution(&tuner)) return 0;
     for (int g = 0; g < search->derivation.count; g++)
         for (Breadth breadth = NEW_CHOICES; breadth < ALL_OPTIONS; breadth++)
             tune_goal(&tuner, search->derivation.items[g], breadth, FIRST_ROUND_TRIALS);
     for (Breadth breadth = NEW_CHOICES; breadth <= ALL_OPTIONS; breadth++)
         for (int g = 0; g < search->derivation.count; g++)
             tune_goal(&tuner, search->derivation.items[g], breadth, search->options_kept);
+    return tuner.best_seconds;
 }

@@ -1,8 +1,8 @@
 #include "cli/out_of_core/itinerary.h"
 
+#include "base/drafts.h"
 #include "base/integers.h"
 #include "cli/array_problem.h"
-#include "cli/drafts.h"
 #include "plan/axis.h"
 #include "rules/stream/trips.h"
 

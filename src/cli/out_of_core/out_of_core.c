@@ -1,7 +1,7 @@
 #include "cli/out_of_core/out_of_core.h"
 
-#include "cli/drafts.h"
-#include "cli/files.h"
+#include "base/drafts.h"
+#include "base/files.h"
 #include "cli/out_of_core/panel_problem.h"
 #include "cli/out_of_core/progress.h"
 #include "cli/out_of_core/transfer.h"

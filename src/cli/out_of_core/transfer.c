@@ -1,7 +1,7 @@
 #include "cli/out_of_core/transfer.h"
 
+#include "base/files.h"
 #include "base/integers.h"
-#include "cli/files.h"
 
 #include <errno.h>
 #include <string.h>

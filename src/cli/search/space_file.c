@@ -1,7 +1,7 @@
 #include "cli/search/space_file.h"
 
+#include "base/files.h"
 #include "base/key_values.h"
-#include "cli/files.h"
 
 #include <string.h>
 

@@ -1,38 +1,29 @@
-#include "cli/drafts.h"
+#include "base/drafts.h"
 
+#include "base/clock.h"
+#include "base/files.h"
 #include "base/text.h"
-#include "cli/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* For the signal handler. One draft at a time has a name. */
-static const char *volatile named_draft;
+void (*draft_name_watcher)(const char *name);
 
-static void remove_draft_and_end(int number) {
-    if (named_draft) unlink(named_draft);
-    raise(number);
-}
-
-static void remove_on_signals(const char *name) {
-    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU};
-    named_draft = name;
-    for (int i = 0; i < LENGTH(endings); i++) {
-        struct sigaction old, new = {.sa_handler = remove_draft_and_end, .sa_flags = (int)SA_RESETHAND};
-        if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN) sigaction(endings[i], &new, NULL);
-    }
+static void set_name(Draft *draft, const char *name) {
+    draft->temporary = name;
+    if (draft_name_watcher) draft_name_watcher(name);
 }
 
 static void remove_name(Draft *draft) {
     if (!draft->temporary) return;
     unlink(draft->temporary);
-    named_draft = draft->temporary = NULL;
+    set_name(draft, NULL);
 }
 
 void draft_drop(Draft *draft) {
@@ -52,33 +43,37 @@ const char *text_to_be_replaced(Context *context, const char *path, size_t most_
     return access(path, F_OK) == 0 && is_replaceable(path) ? read_text_file(context, path, most_bytes) : "";
 }
 
-static char *beside_target(Context *context, const Draft *draft, const char *name) {
+static const char *beside_target(Context *context, const Draft *draft, const char *name) {
     const char *slash = strrchr(draft->target, '/');
-    Text path = text_create(context);
-    text_print(&path, "%.*s%s", slash ? (int)(slash + 1 - draft->target) : 0, draft->target, name);
-    return path.bytes;
+    return formatted(context, "%.*s%s", slash ? (int)(slash + 1 - draft->target) : 0, draft->target, name);
 }
 
-static Draft *open_beside(Context *context, const char *path) {
-    char resolved[PATH_MAX];
-    Draft *draft = context_owned(context, sizeof *draft, drop_with_context);
-    *draft = (Draft){.path = path, .descriptor = -1, .target = path};
-    if (realpath(path, resolved)) draft->target = COPY(context, char, resolved, (int64_t)strlen(resolved) + 1);
+/* Processes on other hosts may share the folder, and the process number. */
+static const char *unique_name(Context *context, const Draft *draft) {
+    static atomic_uint count;
+    return beside_target(context, draft,
+                         formatted(context, ".whorl-%ld-%u-%a", (long)getpid(), count++, seconds_now()));
+}
+
+/* Returns its name, which it has only on a file system without O_TMPFILE. */
+static const char *open_beside(Context *context, Draft *draft, mode_t mode) {
     if (access("/proc/self/fd", X_OK) == 0) /* through which it will get its name */
-        draft->descriptor = open(beside_target(context, draft, "."), O_TMPFILE | O_RDWR, 0600);
-    return draft;
-}
-
-/* For a file system without O_TMPFILE. */
-static char *open_with_name(Context *context, Draft *draft) {
-    char *name = beside_target(context, draft, ".whorl-XXXXXX");
-    draft->descriptor = mkstemp(name);
+        draft->descriptor = open(beside_target(context, draft, "."), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+    if (draft->descriptor >= 0) return NULL;
+    const char *name = unique_name(context, draft);
+    draft->descriptor = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
     if (draft->descriptor < 0) fail_on_file(context, draft->path, strerror(errno));
     return name;
 }
 
+static Draft *new_draft(Context *context, const char *path) {
+    char *resolved = NEW(context, char, PATH_MAX);
+    Draft *draft = context_owned(context, sizeof *draft, drop_with_context);
+    *draft = (Draft){.path = path, .descriptor = -1, .target = realpath(path, resolved) ? resolved : path};
+    return draft;
+}
+
 static void reserve(Context *context, const Draft *draft, int64_t bytes, const char *purpose) {
-    signal(SIGXFSZ, SIG_IGN); /* so that a limit on the size of files is an error like any other */
     int error = bytes ? posix_fallocate(draft->descriptor, 0, bytes) : 0;
     if (error == EOPNOTSUPP || error == EINVAL) error = ftruncate(draft->descriptor, bytes) == 0 ? 0 : errno;
     if (!error) return;
@@ -91,32 +86,26 @@ Draft *draft_create(Context *context, const char *path, int64_t bytes) {
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists ? access(path, W_OK) != 0 : errno != ENOENT) fail_on_file(context, path, strerror(errno));
-    Draft *draft = open_beside(context, path);
-    if (draft->descriptor < 0) remove_on_signals(draft->temporary = open_with_name(context, draft));
-    mode_t mask = umask(0);
-    umask(mask);
-    fchmod(draft->descriptor, exists ? old.st_mode & 0777 : 0666 & ~mask); /* some file systems have no modes */
+    Draft *draft = new_draft(context, path);
+    set_name(draft, open_beside(context, draft, exists ? 0600 : 0666));
+    if (exists) fchmod(draft->descriptor, old.st_mode & 0777); /* some file systems have no modes */
     reserve(context, draft, bytes, "it");
     return draft;
 }
 
 Draft *draft_create_scratch(Context *context, const char *path, int64_t bytes) {
-    Draft *draft = open_beside(context, path);
-    if (draft->descriptor < 0) unlink(open_with_name(context, draft));
+    Draft *draft = new_draft(context, path);
+    const char *name = open_beside(context, draft, 0600);
+    if (name) unlink(name);
     reserve(context, draft, bytes, "a scratch file beside it");
     return draft;
 }
 
 /* A link cannot replace a file, so it goes to a name of its own first. */
 static void give_name(Context *context, Draft *draft) {
-    struct stat status;
-    if (fstat(draft->descriptor, &status) != 0) fail_on_file(context, draft->path, strerror(errno));
-    Text source = text_create(context), unique = text_create(context);
-    text_print(&source, "/proc/self/fd/%d", draft->descriptor);
-    text_print(&unique, ".whorl-%ld-%llu", (long)getpid(), (unsigned long long)status.st_ino);
-    char *name = beside_target(context, draft, unique.bytes);
-    remove_on_signals(draft->temporary = name);
-    if (linkat(AT_FDCWD, source.bytes, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+    const char *source = formatted(context, "/proc/self/fd/%d", draft->descriptor);
+    set_name(draft, unique_name(context, draft));
+    if (linkat(AT_FDCWD, source, AT_FDCWD, draft->temporary, AT_SYMLINK_FOLLOW) != 0)
         fail_on_file(context, draft->path, strerror(errno));
 }
 
@@ -124,7 +113,7 @@ void draft_commit(Context *context, Draft *draft) {
     if (fsync(draft->descriptor) != 0) fail_on_file(context, draft->path, strerror(errno));
     if (!draft->temporary) give_name(context, draft);
     if (rename(draft->temporary, draft->target) != 0) fail_on_file(context, draft->path, strerror(errno));
-    named_draft = draft->temporary = NULL;
+    set_name(draft, NULL);
     draft_drop(draft);
 }
 
@@ -144,7 +133,7 @@ void replace_file(Context *context, const char *path, const Part *parts, int cou
     int64_t bytes = 0;
     for (int p = 0; p < count; p++) bytes += (int64_t)parts[p].count;
     Draft *draft = is_replaceable(path) ? draft_create(context, path, bytes) : NULL;
-    int descriptor = draft ? draft->descriptor : open(path, O_WRONLY | O_CREAT, 0666);
+    int descriptor = draft ? draft->descriptor : open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     int error = descriptor < 0 ? errno : write_parts(descriptor, parts, count);
     if (!draft && descriptor >= 0 && close(descriptor) != 0 && !error) error = errno;
     if (error) fail_on_file(context, path, strerror(error));

@@ -7,8 +7,11 @@ typedef struct {
     const char *path; /* of the output, which errors name */
     int descriptor;
     const char *target;
-    char *temporary; /* the name that it has, where the file system demands one */
+    const char *temporary; /* the name that it has, where the file system demands one */
 } Draft;
+
+/* Unless it is NULL, it is told of a draft's name, and of NULL when that is gone. A program may set it at its start. */
+extern void (*draft_name_watcher)(const char *name);
 
 /* False for a pipe, a device or a dangling link, which have no contents to keep. */
 bool is_replaceable(const char *path);

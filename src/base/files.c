@@ -1,4 +1,4 @@
-#include "cli/files.h"
+#include "base/files.h"
 
 #include "base/text.h"
 
@@ -16,7 +16,7 @@ static void close_file(void *file) {
 
 FILE *open_for_reading(Context *context, const char *path) {
     FILE **file = context_owned(context, sizeof(FILE *), close_file);
-    *file = fopen(path, "rb");
+    *file = fopen(path, "rbe");
     if (!*file) fail_on_file(context, path, strerror(errno));
     return *file;
 }

@@ -1,0 +1,3 @@
+#include "threads.h"
+
+whorl_parallel_for *const usual_host = NULL;
