@@ -3,3 +3,8 @@ foreach(name candidates generated generic padding scaling)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(bench_${name} PRIVATE whorl_core ${CMAKE_DL_LIBS})
 endforeach()
+
+add_executable(bench_planning EXCLUDE_FROM_ALL planning.c)
+set_target_properties(bench_planning PROPERTIES OUTPUT_NAME planning)
+target_include_directories(bench_planning PRIVATE ../src)
+target_link_libraries(bench_planning PRIVATE whorl_fftw3_threads m)

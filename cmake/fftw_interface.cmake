@@ -53,7 +53,8 @@ function(fortran_interface out result name parameters)
   endif()
   set(${out} "${${out}}
     ${sort} ${name}( &
-        ${names}) bind(C, name='${name}')
+        ${names}) &
+        bind(C, name='${name}')
       import
 ${declarations}    end ${sort}
 " PARENT_SCOPE)

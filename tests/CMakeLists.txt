@@ -1,4 +1,6 @@
-add_library(test_support STATIC support.c arrays.c process.c $<TARGET_OBJECTS:whorl_core>)
+# Objects, not an archive: a test that also loads libwhorl must stand in for all of it.
+add_library(test_support OBJECT support.c arrays.c process.c)
+target_sources(test_support INTERFACE $<TARGET_OBJECTS:whorl_core>)
 target_link_libraries(test_support PUBLIC whorl_core ${CMOCKA_LIBRARY})
 string(FIND "${CMAKE_C_FLAGS}" -fsanitize sanitizer_flag)
 if(sanitizer_flag GREATER_EQUAL 0)

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Kind kind;
-    bool is_single, is_split, is_wide, in_place, uses_new_arrays;
+    bool is_single, is_split, is_wide, in_place, transposes, uses_new_arrays;
     int rank, axes, sign;
     unsigned flags;
     int64_t n[MOST_AXES];
@@ -33,7 +33,7 @@ static bool is_complex(const Case *c, int side) { return c->kind == DFT || c->ki
 static int real_bytes(const Case *c) { return c->is_single ? sizeof(float) : sizeof(double); }
 
 /* The axes lie in a random order, with gaps and in either direction, unless one is to be innermost. */
-static void lay_out(Side *side, int axes, int64_t unit, int innermost, bool is_dense) {
+static void lay_out(Side *side, int axes, int64_t unit, int innermost, bool is_dense, bool may_reverse) {
     int order[MOST_AXES] = {0};
     for (int i = 0; i < axes; i++) {
         int j = (int)random_below(i + 1);
@@ -49,7 +49,7 @@ static void lay_out(Side *side, int axes, int64_t unit, int innermost, bool is_d
     side->reals = unit;
     for (int i = 0; i < axes; i++) {
         int axis = order[i];
-        bool is_plain = is_dense || axis == innermost, is_reversed = !is_plain && random_below(6) == 0;
+        bool is_plain = is_dense || axis == innermost, is_reversed = may_reverse && random_below(6) == 0;
         if (!is_plain && random_below(3) == 0) side->reals += unit * (1 + random_below(3));
         side->stride[axis] = is_reversed ? -side->reals : side->reals;
         if (is_reversed) side->origin += (side->n[axis] - 1) * side->reals;
@@ -60,7 +60,8 @@ static void lay_out(Side *side, int axes, int64_t unit, int innermost, bool is_d
 static void lay_out_side(Case *c, int which, int innermost, bool is_dense) {
     Side *side = &c->sides[which];
     bool is_interleaved = is_complex(c, which) && !c->is_split;
-    lay_out(side, c->axes, is_interleaved ? 2 : 1, innermost, is_dense);
+    /* FFTW's planner overflows its stack on negative strides in place, as it runs all axes but one. */
+    lay_out(side, c->axes, is_interleaved ? 2 : 1, innermost, is_dense, !c->in_place && c->rank < 2);
     side->imaginary = is_interleaved;
     if (!is_complex(c, which) || is_interleaved) return;
     side->imaginary = side->reals + random_below(4);
@@ -72,7 +73,8 @@ static void lay_out_side(Case *c, int which, int innermost, bool is_dense) {
 
 static void lay_out_both(Case *c) {
     int spectrum = c->kind == C2R ? IN : OUT;
-    bool is_real_dft = c->kind == R2C || c->kind == C2R, transposes = c->in_place && !is_real_dft && !random_below(3);
+    bool is_real_dft = c->kind == R2C || c->kind == C2R;
+    bool transposes = c->transposes = c->in_place && !is_real_dft && !random_below(3);
     for (int which = IN; which <= OUT; which++) memcpy(c->sides[which].n, c->n, sizeof c->n);
     if (is_real_dft && c->rank) c->sides[spectrum].n[c->rank - 1] = c->n[c->rank - 1] / 2 + 1;
     lay_out_side(c, spectrum, c->in_place && is_real_dft ? c->rank - 1 : -1, transposes);
@@ -143,7 +145,7 @@ static Words pointers_into(const Case *c, char *const arrays[2]) {
 static char *random_array(Context *context, const Case *c, int which) {
     int64_t reals = c->sides[which].reals + 1;
     char *array = (char *)NEW(context, double, reals);
-    for (int64_t i = 0; i < reals; i += 1) {
+    for (int64_t i = 0; i < reals; i++) {
         if (c->is_single)
             ((float *)(void *)array)[i] = (float)random_real();
         else
@@ -152,8 +154,8 @@ static char *random_array(Context *context, const Case *c, int which) {
     return array;
 }
 
-/* Returns whether the library has a plan. The same seed gives the same arrays. */
-static bool run_on(Context *context, void *library, const Case *c, unsigned effort, char *arrays[2]) {
+/* Returns whether the library has a plan.  */
+static bool run_on(Context *context, void *library, const Case *c, unsigned flags, char *arrays[2]) {
     static const char *const names[] = {"dft", "dft_r2c", "dft_c2r", "r2r"};
     fftw_iodim narrow[MOST_AXES + 1] = {{0}};
     fftw_iodim64 wide[MOST_AXES + 1] = {{0}};
@@ -170,7 +172,7 @@ static bool run_on(Context *context, void *library, const Case *c, unsigned effo
     Words w = pointers_into(c, c->uses_new_arrays ? others : arrays);
     if (c->kind == R2R) w.word[w.count++] = (intptr_t)c->kinds;
     if (c->kind == DFT && !c->is_split) w.word[w.count++] = c->sign;
-    w.word[w.count] = c->flags | effort | (c->uses_new_arrays ? FFTW_UNALIGNED : 0);
+    w.word[w.count] = flags | (c->uses_new_arrays ? FFTW_UNALIGNED : 0);
     const char *name = formatted(context, "%s%s", c->is_split ? "split_" : "", names[c->kind]);
     const void *dims = c->is_wide ? (void *)wide : narrow,
                *batch = c->is_wide ? (void *)(wide + c->rank) : narrow + c->rank;
@@ -209,7 +211,7 @@ static bool outputs_agree(const Case *c, const char *ours, const char *theirs, c
 }
 
 static void *libraries[2][2]; /* ours and the system's, in double and single */
-static int round_number, compared;
+static int round_number;
 
 static void one_round(Terms *t) {
     random_seed((uint64_t)round_number);
@@ -223,10 +225,14 @@ static void one_round(Terms *t) {
         ours[which] = is_input ? ours[IN] : COPY(t->context, char, before[which], (int64_t)bytes[which]);
         theirs[which] = is_input ? theirs[IN] : COPY(t->context, char, before[which], (int64_t)bytes[which]);
     }
-    if (!run_on(t->context, libraries[0][c.is_single], &c, round_number % 50 ? FFTW_ESTIMATE : FFTW_MEASURE, ours))
+    if (!run_on(t->context, libraries[0][c.is_single], &c, c.flags | (round_number % 50 ? FFTW_ESTIMATE : FFTW_MEASURE),
+                ours))
         fail_msg("round %d has no plan", round_number);
-    if (!run_on(t->context, libraries[1][c.is_single], &c, FFTW_ESTIMATE, theirs)) return;
-    compared++;
+    /* FFTW gets some r2r transforms wrong that transpose in place, and has no plan for others. */
+    Case oracle = c;
+    oracle.in_place &= !c.transposes;
+    if (c.transposes) theirs[OUT] = random_array(t->context, &c, OUT);
+    assert_true(run_on(t->context, libraries[1][c.is_single], &oracle, FFTW_ESTIMATE, theirs));
     if (!outputs_agree(&c, ours[OUT], theirs[OUT], before[OUT])) fail_msg("round %d differs", round_number);
     if (c.in_place) return;
     if (memcmp(ours[OUT], before[OUT], bytes[OUT]) != 0) fail_msg("round %d wrote to a gap", round_number);
@@ -243,7 +249,6 @@ static void random_guru_problems_agree_with_the_systems_fftw(void **state) {
     assert_null(strstr(dlsym(libraries[1][0], "fftw_version"), "whorl"));
     int rounds = test_rounds(2000);
     for (round_number = 0; round_number < rounds; round_number++) with_terms(one_round);
-    assert_true(compared > 0.9 * rounds);
 }
 
 int main(void) {

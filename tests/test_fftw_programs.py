@@ -19,7 +19,7 @@ def ours(prefix):
 
 
 def names_in(header):
-    return set(re.findall(r"\bfftw[flq]?_\w+", header))
+    return set(re.findall(r"\bfftw[flq]?_(?!\w*_func_do_not_use_me)\w+", header))
 
 
 @pytest.mark.parametrize("part", ["", "_threads", "_omp"])

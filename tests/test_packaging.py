@@ -25,7 +25,7 @@ def test_find_package_after_the_prefix_has_moved(prefix):
 
 
 def test_fetch_content_from_a_git_url():
-    shutil.copytree(SOURCE, "origin", ignore=shutil.ignore_patterns(".git", "build*", BUILD.name))
+    shutil.copytree(SOURCE, "origin", ignore=shutil.ignore_patterns(".git", "build", "build-*", BUILD.name))
     git = ["git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for words in ("init -b main", "add .", "commit -m copy"):
         call(*git, *words.split())
@@ -66,7 +66,7 @@ def test_the_core_is_small_versioned_and_needs_only_the_c_library(prefix):
 def test_the_man_pages_name_every_command_and_function(prefix):
     pages = [call("man", "--warnings", "-M", prefix / "share/man", n, "whorl", MANWIDTH=999) for n in "13"]
     assert [page.stderr for page in pages] == ["", ""]
-    commands = re.findall(r"^ *(?:usage: )?whorl (\w+)", whorl("--help"), re.M)
+    commands = re.findall(r"^  whorl (\w+)", whorl("--help"), re.M)
     assert len(commands) > 5 and all(command in pages[0].stdout for command in commands)
     assert all(name in pages[1].stdout for name in exported(prefix / "lib/libwhorl.so"))
 

@@ -190,7 +190,8 @@ static void check_random_formula(Terms *t) {
 }
 
 static void random_formulas_match_their_matrices(void **state) {
-    for (uint64_t seed = 0; seed < (uint64_t)test_rounds(3000); seed++) {
+    uint64_t count = (uint64_t)test_rounds(3000);
+    for (uint64_t seed = 0; seed < count; seed++) {
         random_seed(seed);
         with_terms(check_random_formula);
     }

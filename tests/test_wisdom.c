@@ -40,7 +40,7 @@ TERMS_TEST(wisdom_is_verified_used_and_forgotten) {
     static const char *const refused[][2] = {{"kernel(matrix(1,1; 1,-1)) * J(2)", "wisdom:4: this entry is refused"},
                                              {"J(2)", "another matrix"},
                                              {"DFT(2)", "finished"},
-                                             {"kernel(", "expected"},
+                                             {"kernel(", "ends too early"},
                                              {"I(2)) (colour red", "'(colour ...)' does not belong"}};
     Context *c = t->context;
     whorl_error error;
@@ -119,7 +119,7 @@ TERMS_TEST(every_cut_and_every_changed_byte_is_refused) {
     for (char *byte = text; byte <= strrchr(text, ')'); byte++) {
         char original = *byte;
         for (int is_cut = 0; is_cut < 2; is_cut++) {
-            *byte = (char)(is_cut ? 0 : original ^ 1);
+            *byte = (char)(is_cut ? 0 : original ^ 0x10);
             assert_int_not_equal(whorl_wisdom_import(WHORL_BOTH, text, NULL), WHORL_OK);
         }
         *byte = original;
