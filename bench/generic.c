@@ -49,7 +49,7 @@ static void compare(Context *context, void *argument) {
     const Term *plan = pipeline_rewrite(&terms, &request).formula;
     Trials trials = {.terms = &terms, .request = request};
     trials.request.deadline = INFINITY;
-    if (!trials_prepare(&trials, 0)) context_fail(context, WHORL_NO_MEMORY, "out of memory");
+    if (!trials_prepare(&trials, (Cost){0})) context_fail(context, WHORL_NO_MEMORY, "out of memory");
     double seconds[LENGTH(butterflies)];
     for (int round = 0; round < 9; round++) {
         for (int b = 0; b < LENGTH(butterflies); b++) {

@@ -132,7 +132,7 @@ typedef struct whorl_problem {
 
     whorl_effort effort;
     int timing_offset;   /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
-    double time_limit;   /* seconds that timing may take; 0 means the effort's default */
+    double time_limit;   /* seconds after which planning should end, if it times; 0 means the effort's default */
     size_t memory_limit; /* the most bytes of tables and workspace together; 0 means no limit */
     whorl_wisdom wisdom;
 } whorl_problem;

@@ -71,17 +71,27 @@ static int64_t part_with_row(const Diagonal *sum, int64_t row) {
     return low;
 }
 
-/* An entry so far: its value, or if there is a list, its factors. */
+/* An entry so far: a list of its factors, or else the last of them and the product of the others. Most entries have
+ * one, and long doubles are slow even to copy. */
 typedef struct {
-    Complex value;
-    AtomEntry *listed;
+    AtomEntry *listed, last;
+    int count;
+    Complex others;
 } Factor;
+
+static Complex value_of(const Factor *factor) {
+    if (factor->count == 0 || !factor->last.atom) return (Complex){factor->count == 0, 0};
+    if (factor->count == 1) return atom_entry(factor->last.atom, factor->last.index);
+    return complex_product(factor->others, atom_entry(factor->last.atom, factor->last.index));
+}
 
 static void multiply(Factor *factor, const Diagonal *atom, int64_t i) {
     if (factor->listed)
-        *factor->listed++ = (AtomEntry){atom, i};
-    else
-        factor->value = atom ? complex_product(factor->value, atom_entry(atom, i)) : (Complex){0, 0};
+        factor->listed[factor->count] = (AtomEntry){atom, i};
+    else if (factor->count > 0)
+        factor->others = value_of(factor);
+    factor->last = (AtomEntry){atom, i};
+    factor->count++;
 }
 
 /* Returns the column of row i's entry, or NO_SOURCE, and multiplies the factor by the entry. */
@@ -112,13 +122,13 @@ static int64_t follow(const Diagonal *move, int64_t i, Factor *factor) {
 
 Complex diagonal_at(const Diagonal *diagonal, int64_t i) {
     if (!diagonal->parts && !term_is(diagonal->term, IS_SELECTION)) return atom_entry(diagonal, i);
-    Factor factor = {{1, 0}};
+    Factor factor = {0};
     follow(diagonal, i, &factor);
-    return factor.value;
+    return value_of(&factor);
 }
 
 int diagonal_factors(const Diagonal *diagonal, int64_t i, AtomEntry *factors) {
     Factor factor = {.listed = factors};
     follow(diagonal, i, &factor);
-    return (int)(factor.listed - factors);
+    return factor.count;
 }

@@ -56,15 +56,19 @@ Compilation pipeline_rewrite(Terms *t, const Request *request) {
     const Term *formula =
         follow_directives(t, request->formula, &request->target, request->threads, request->is_printed);
     bool names_threads = formula->kind == TERM_PAR && !is_finished(formula);
-    Search *search =
-        search_within_limit(t, request, names_threads ? formula->child[0] : formula, options_kept[request->effort]);
+    const Term *serial = names_threads ? formula->child[0] : formula;
+    Request untimed = *request;
+    untimed.effort = WHORL_ESTIMATE;
+    Search *search = search_within_limit(t, &untimed, serial, options_kept[WHORL_ESTIMATE]);
     Solution solution = search_solution(search);
     Trials trials = {.terms = t,
                      .request = *request,
                      .threads = names_threads ? (int)formula->param[0] : threads_for(t, request, solution)};
     const Term *modelled = solution.term;
     double seconds = 0;
-    if (request->effort != WHORL_ESTIMATE && trials_prepare(&trials, solution.cost.cycles)) {
+    /* The wider search can itself take much of the time, so it waits until there is known to be some for trials. */
+    if (request->effort != WHORL_ESTIMATE && trials_prepare(&trials, solution.cost)) {
+        search = search_within_limit(t, request, serial, options_kept[request->effort]);
         seconds = search_tune(search, time_trial, &trials, trials.request.deadline);
         solution = search_solution(search);
     }

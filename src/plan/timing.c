@@ -9,7 +9,7 @@
 #include <string.h>
 
 static const double TRIAL_ROUND_SECONDS = 15e-6, CYCLES_PER_SECOND = 3e9, FRESH_BYTES_PER_SECOND = 1e9;
-enum { TRIAL_ROUNDS = 5, RUNS_WORTH_STARTING = 24 };
+enum { TRIAL_ROUNDS = 5, RUNS_WORTH_STARTING = 24, LOWERINGS_WORTH_STARTING = 3 };
 
 static double time_runs(const Executable *executable, const void *in, void *out, void *workspace, int64_t runs) {
     double start = seconds_now();
@@ -43,15 +43,15 @@ static char *new_array(Context *context, Span span, int real_bytes, int64_t skew
     return (char *)memset(*memory, 0, bytes) + skew - span.low * real_bytes;
 }
 
-bool trials_prepare(Trials *trials, double cycles) {
+bool trials_prepare(Trials *trials, Cost cost) {
     Context *context = trials->terms->context;
     Request *request = &trials->request;
     int real_bytes = request->target.real_bytes;
     Span in = span_for_timing(context, &request->arrays.in), out = span_for_timing(context, &request->arrays.out);
     double bytes = (double)(in.high - in.low + out.high - out.low) * real_bytes;
-    if (seconds_now() + RUNS_WORTH_STARTING * cycles / CYCLES_PER_SECOND + bytes / FRESH_BYTES_PER_SECOND >
-        request->deadline)
-        return false;
+    double least_seconds = RUNS_WORTH_STARTING * cost.cycles / CYCLES_PER_SECOND +
+                           LOWERINGS_WORTH_STARTING * lowering_seconds(cost) + bytes / FRESH_BYTES_PER_SECOND;
+    if (seconds_now() + least_seconds > request->deadline) return false;
     if (request->arrays.in_place) out = (Span){min64(in.low, out.low), max64(in.high, out.high)};
     trials->out = new_array(context, out, real_bytes, ARRAY_SKEW_BYTES + request->timing_offset);
     trials->in = request->arrays.in_place ? trials->out : new_array(context, in, real_bytes, request->timing_offset);

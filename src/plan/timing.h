@@ -19,7 +19,7 @@ typedef struct {
 
 /* Makes the arrays. False if there is no memory for them, or the deadline leaves no room to compare plans that take
  * about this long. */
-bool trials_prepare(Trials *trials, double cycles);
+bool trials_prepare(Trials *trials, Cost cost);
 
 /* A Stopwatch on Trials. */
 double time_trial(void *trials, const Term *formula);

@@ -241,3 +241,8 @@ double cost_to_compare(Cost cost, const Setting *setting) {
     return cost.cycles + (setting->memory_limit && excess > 0 ? CYCLES_PER_EXCESS_BYTE * excess : 0) +
            (setting->stream.bytes ? CYCLES_PER_PLANNING_BYTE * cost.planning_bytes : 0);
 }
+
+double lowering_seconds(Cost cost) {
+    static const double BYTES_PER_SECOND = 5e8;
+    return (cost.table_bytes + cost.planning_bytes) / BYTES_PER_SECOND;
+}

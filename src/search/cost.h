@@ -15,3 +15,6 @@ Cost cost_of(const Term *term, const Setting *setting, const Cost *parts);
 
 /* Its cycles, with a share of a long wait for planning, and far more where it exceeds the memory limit. */
 double cost_to_compare(Cost cost, const Setting *setting);
+
+/* What writing its tables and maps takes, roughly. */
+double lowering_seconds(Cost cost);

@@ -17,13 +17,19 @@ typedef struct {
     Map tried;
 } Tuner;
 
-static bool has_time(const Tuner *tuner) { return seconds_now() + tuner->longest_trial < tuner->deadline; }
+/* After a trial, the winner is lowered once more. */
+static bool has_time_for(const Tuner *tuner, double trial_seconds) {
+    return seconds_now() + 2 * fmax(trial_seconds, tuner->longest_trial) < tuner->deadline;
+}
+
+static bool has_time(const Tuner *tuner) { return has_time_for(tuner, 0); }
 
 /* Whether the current solution is new, and the fastest so far. */
 static bool try_solution(Tuner *tuner) {
-    const Term *formula = search_solution(tuner->search).term;
+    Solution solution = search_solution(tuner->search);
+    const Term *formula = solution.term;
     void **tried = map_place(tuner->search->terms->context, &tuner->tried, (uint64_t)formula->id);
-    if (*tried) return false;
+    if (*tried || !has_time_for(tuner, lowering_seconds(solution.cost))) return false;
     *tried = tuner;
     double start = seconds_now(), seconds = tuner->stopwatch(tuner->state, formula);
     tuner->longest_trial = fmax(tuner->longest_trial, seconds_now() - start);
@@ -64,7 +70,7 @@ double search_tune(Search *search, Stopwatch *stopwatch, void *state, double dea
     enum { FIRST_ROUND_TRIALS = 6 }; /* for each goal, so that a short limit still reaches the lower ones */
     Tuner tuner = {search, stopwatch, state, deadline, 0, INFINITY, {0}};
     search_solution(search);
-    if (search->derivation.count == 0 || !has_time(&tuner) || !try_solution(&tuner)) return 0;
+    if (search->derivation.count == 0 || !try_solution(&tuner)) return 0;
     for (int g = 0; g < search->derivation.count; g++)
         for (Breadth breadth = NEW_CHOICES; breadth < ALL_OPTIONS; breadth++)
             tune_goal(&tuner, search->derivation.items[g], breadth, FIRST_ROUND_TRIALS);

@@ -119,18 +119,11 @@ static bool recollect(Terms *t, Request *request, const WisdomEntry *entry) {
 }
 
 bool wisdom_apply(Terms *t, Request *request, WisdomEntries found) {
-    bool is_settled = false, has_formula = false;
-    for (const WisdomEntry *entry = found.items; entry < found.items + found.count; entry++) {
-        if (*entry->field[WISDOM_FORMULA]) {
-            has_formula |= recollect(t, request, entry);
-        } else { /* the model has more choices at the higher efforts, and must make the same one again */
-            request->effort = (whorl_effort)wisdom_choice(entry, WISDOM_EFFORT);
-            is_settled = true;
-        }
-    }
-    if (has_formula) request->effort = WHORL_ESTIMATE;
-    if (is_settled) request->deadline = 0;
-    return is_settled || has_formula;
+    bool is_settled = false;
+    for (const WisdomEntry *entry = found.items; entry < found.items + found.count; entry++)
+        is_settled |= !*entry->field[WISDOM_FORMULA] || recollect(t, request, entry);
+    if (is_settled) request->effort = WHORL_ESTIMATE;
+    return is_settled;
 }
 
 void wisdom_consult(Terms *t, Request *request) { wisdom_apply(t, request, wisdom_find(t->context, request)); }
