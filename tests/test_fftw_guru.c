@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANK = 3, MOST_AXES = 2 * MOST_RANK, MOST_ELEMENTS = 30000, IN = 0, OUT = 1 };
+enum { MOST_RANK = 3, MOST_AXES = 2 * MOST_RANK, IN = 0, OUT = 1 };
 
 typedef enum { DFT, R2C, C2R, R2R, KINDS } Kind;
 
@@ -92,7 +92,8 @@ static void lay_out_both(Case *c) {
     }
 }
 
-static Case random_case(void) {
+/* Large ones exceed the caches, and use threads. */
+static Case random_case(bool is_large) {
     static const unsigned extras[] = {0, FFTW_UNALIGNED, FFTW_PRESERVE_INPUT, FFTW_DESTROY_INPUT, FFTW_CONSERVE_MEMORY};
     Case c = {.kind = (Kind)random_below(KINDS), .rank = (int)random_below(MOST_RANK + 1)};
     c.is_single = random_below(2);
@@ -103,9 +104,9 @@ static Case random_case(void) {
     c.sign = random_below(2) ? FFTW_FORWARD : FFTW_BACKWARD;
     c.flags = extras[random_below(LENGTH(extras))];
     c.axes = c.rank + (int)random_below(MOST_RANK + 1);
-    int64_t room = MOST_ELEMENTS;
+    int64_t room = is_large ? 1000000 : 30000;
     for (int i = 0; i < c.axes; i++) {
-        int64_t most = i >= c.rank ? 9 : random_below(4) ? 24 : 700;
+        int64_t most = i >= c.rank ? 9 : is_large ? 1500 : random_below(4) ? 24 : 700;
         c.n[i] = 1 + random_below(most < room ? most : room);
         room /= c.n[i];
         if (i < c.rank) c.kinds[i] = (fftw_r2r_kind)random_below(FFTW_RODFT11 + 1);
@@ -215,7 +216,8 @@ static int round_number;
 
 static void one_round(Terms *t) {
     random_seed((uint64_t)round_number);
-    Case c = random_case();
+    Case c = random_case(round_number % 40 == 1);
+    function(t->context, libraries[0][c.is_single], &c, "plan_with_nthreads")(1 + random_below(2));
     char *before[2], *ours[2], *theirs[2];
     size_t bytes[2];
     for (int which = IN; which <= OUT; which++) {
@@ -242,12 +244,12 @@ static void one_round(Terms *t) {
 }
 
 static void random_guru_problems_agree_with_the_systems_fftw(void **state) {
-    const char *paths[2][2] = {{OUR_FOLDER "/libfftw3.so.3", OUR_FOLDER "/libfftw3f.so.3"},
+    const char *paths[2][2] = {{OUR_FOLDER "/libfftw3_threads.so.3", OUR_FOLDER "/libfftw3f_threads.so.3"},
                                {SYSTEM_FOLDER "/libfftw3.so.3", SYSTEM_FOLDER "/libfftw3f.so.3"}};
     for (int i = 0; i < 4; i++) assert_non_null(libraries[i / 2][i % 2] = dlopen(paths[i / 2][i % 2], RTLD_NOW));
     assert_non_null(strstr(dlsym(libraries[0][0], "fftw_version"), "whorl"));
     assert_null(strstr(dlsym(libraries[1][0], "fftw_version"), "whorl"));
-    int rounds = test_rounds(2000);
+    int rounds = test_rounds(1200);
     for (round_number = 0; round_number < rounds; round_number++) with_terms(one_round);
 }
 
