@@ -131,10 +131,10 @@ typedef struct whorl_problem {
     int threads;        /* at most this many; 0 means 1 */
 
     whorl_effort effort;
+    whorl_wisdom wisdom;
     int timing_offset;   /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
     double time_limit;   /* seconds after which planning should end, if it times; 0 means the effort's default */
     size_t memory_limit; /* the most bytes of tables and workspace together; 0 means no limit */
-    whorl_wisdom wisdom;
 } whorl_problem;
 
 typedef struct whorl_plan whorl_plan;

@@ -1,6 +1,7 @@
 """Everyday transforms in pyFFTW. Each line of output is a number that depends on a whole result."""
 
 import numpy as np
+from numpy.typing import NDArray
 from pyfftw import builders  # type: ignore[import-not-found]
 
 ELEMENTS = 200_000_000  # in each kind of transform
@@ -15,7 +16,7 @@ JOBS = [
 
 random = np.random.default_rng(1)
 for build, shape, dtype in JOBS:
-    data = random.standard_normal(shape).astype(dtype)
+    data: NDArray[np.generic] = random.standard_normal(shape).astype(dtype)
     transform = build(data.copy(), planner_effort="FFTW_MEASURE")
     transform.input_array[...] = data
     for _ in range(ELEMENTS // data.size):
