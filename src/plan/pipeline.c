@@ -57,9 +57,9 @@ Compilation pipeline_rewrite(Terms *t, const Request *request) {
         follow_directives(t, request->formula, &request->target, request->threads, request->is_printed);
     bool names_threads = formula->kind == TERM_PAR && !is_finished(formula);
     const Term *serial = names_threads ? formula->child[0] : formula;
-    Request untimed = *request;
-    untimed.effort = WHORL_ESTIMATE;
-    Search *search = search_within_limit(t, &untimed, serial, options_kept[WHORL_ESTIMATE]);
+    Request *untimed = COPY(t->context, Request, request, 1); /* the search points into it */
+    untimed->effort = WHORL_ESTIMATE;
+    Search *search = search_within_limit(t, untimed, serial, options_kept[WHORL_ESTIMATE]);
     Solution solution = search_solution(search);
     Trials trials = {.terms = t,
                      .request = *request,
