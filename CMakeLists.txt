@@ -11,7 +11,9 @@ if(is_top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_C_FLAGS_RELEASE "-O2" CACHE STRING "" FORCE)
 endif()
 
-set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")
+if(is_top_level)
+  set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")
+endif()
 include(GNUInstallDirs)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -51,7 +53,7 @@ endfunction()
 
 add_sealed_archive(whorl_static whorl_core)
 set_target_properties(whorl_static PROPERTIES OUTPUT_NAME whorl)
-target_link_libraries(whorl_static INTERFACE Threads::Threads m)
+target_link_libraries(whorl_static INTERFACE pthread m)
 
 foreach(library whorl whorl_static)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -1,3 +1,1 @@
-include(CMakeFindDependencyMacro)
-find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/WhorlTargets.cmake)

@@ -31,6 +31,9 @@ extern "C" {
 #define WHORL_MEASURE_SECONDS 0.04
 #define WHORL_PATIENT_SECONDS 2.0
 
+/* The clock that planning assumes, where it turns cycles into seconds. */
+#define WHORL_NOMINAL_HERTZ 3e9
+
 typedef enum whorl_status {
     WHORL_OK = 0,
     WHORL_INVALID = 1,   /* the problem, the formula or an argument is wrong */
@@ -87,7 +90,7 @@ typedef enum whorl_type {
 } whorl_type;
 
 typedef enum whorl_effort {
-    WHORL_ESTIMATE = 0, /* the cost model's choice: nothing is timed, and every run gives the same bits */
+    WHORL_ESTIMATE = 0, /* the cost model's choice: nothing is timed, so equal wisdom gives equal bits */
     WHORL_MEASURE = 1,  /* times the model's best candidates on private arrays */
     WHORL_PATIENT = 2,  /* times many more */
 } whorl_effort;
@@ -193,7 +196,7 @@ WHORL_API whorl_status whorl_wisdom_import(whorl_type type, const char *text, wh
 WHORL_API whorl_status whorl_wisdom_read(whorl_type type, whorl_byte_reader *next, void *data, whorl_error *error);
 WHORL_API whorl_status whorl_wisdom_load(whorl_type type, const char *path, whorl_error *error);
 
-/* The text goes to free(). The file is replaced atomically. */
+/* The text goes to free(). The file is replaced atomically, and keeps its entries for other types and machines. */
 WHORL_API whorl_status whorl_wisdom_export(whorl_type type, char **text, whorl_error *error);
 WHORL_API whorl_status whorl_wisdom_save(whorl_type type, const char *path, whorl_error *error);
 

@@ -227,7 +227,7 @@ static void one_round(Terms *t) {
         ours[which] = is_input ? ours[IN] : COPY(t->context, char, before[which], (int64_t)bytes[which]);
         theirs[which] = is_input ? theirs[IN] : COPY(t->context, char, before[which], (int64_t)bytes[which]);
     }
-    if (!run_on(t->context, libraries[0][c.is_single], &c, c.flags | (round_number % 50 ? FFTW_ESTIMATE : FFTW_MEASURE),
+    if (!run_on(t->context, libraries[0][c.is_single], &c, c.flags | (round_number % 47 ? FFTW_ESTIMATE : FFTW_MEASURE),
                 ours))
         fail_msg("round %d has no plan", round_number);
     /* FFTW gets some r2r transforms wrong that transpose in place, and has no plan for others. */
@@ -238,7 +238,7 @@ static void one_round(Terms *t) {
     if (!outputs_agree(&c, ours[OUT], theirs[OUT], before[OUT])) fail_msg("round %d differs", round_number);
     if (c.in_place) return;
     if (memcmp(ours[OUT], before[OUT], bytes[OUT]) != 0) fail_msg("round %d wrote to a gap", round_number);
-    bool may_destroy = c.flags == FFTW_DESTROY_INPUT || (c.kind == C2R && c.flags != FFTW_PRESERVE_INPUT);
+    bool may_destroy = c.kind == C2R && c.flags != FFTW_PRESERVE_INPUT;
     if (!may_destroy && memcmp(ours[IN], before[IN], bytes[IN]) != 0)
         fail_msg("round %d changed its input", round_number);
 }

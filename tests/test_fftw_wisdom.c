@@ -31,13 +31,28 @@ static void wisdom_serves_its_own_effort_and_lower_ones(void **state) {
     assert_false(knows(48, FFTW_ESTIMATE));
     assert_true(plans(48, FFTW_ESTIMATE) && knows(48, FFTW_ESTIMATE) && !knows(48, FFTW_MEASURE));
     assert_true(plans(48, FFTW_MEASURE) && knows(48, FFTW_MEASURE) && !knows(48, FFTW_PATIENT));
-    fftw_set_timelimit(0.01);
+    fftw_set_timelimit(1e-6);
+    assert_true(plans(54, FFTW_PATIENT) && knows(54, FFTW_PATIENT));
+    fftw_set_timelimit(0.5);
     assert_true(plans(50, FFTW_EXHAUSTIVE) && knows(50, FFTW_EXHAUSTIVE) && knows(50, FFTW_ESTIMATE));
     fftw_set_timelimit(FFTW_NO_TIMELIMIT);
-    assert_true(knows(50, FFTW_PATIENT));
+    assert_true(knows(50, FFTW_PATIENT) && !knows(54, FFTW_MEASURE));
     fftw_forget_wisdom();
     assert_false(knows(48, FFTW_ESTIMATE) || knows(50, FFTW_ESTIMATE));
     assert_true(plans(48, FFTW_MEASURE) && knows(48, FFTW_MEASURE));
+}
+
+static void an_estimate_gets_what_was_measured_since(void **state) {
+    for (int n = 360; n < 4000; n += 360) {
+        char *texts[3];
+        for (int i = 0; i < 3; i++) {
+            fftw_plan plan = fftw_plan_dft_1d(n, NULL, NULL, FFTW_FORWARD, i == 1 ? FFTW_MEASURE : FFTW_ESTIMATE);
+            texts[i] = fftw_sprint_plan(plan);
+            fftw_destroy_plan(plan);
+        }
+        assert_string_equal(texts[1], texts[2]);
+        for (int i = 0; i < 3; i++) free(texts[i]);
+    }
 }
 
 static void importing_merges_and_a_refusal_changes_nothing(void **state) {
@@ -98,11 +113,11 @@ static void write_text(const char *path, const char *text) {
 
 static void fail_to_export(const void *path) {
     signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){50, 50});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){20, 20});
     assert_false(fftw_export_wisdom_to_filename(path));
 }
 
-TERMS_TEST(a_file_is_replaced_whole_and_fftws_own_is_kept) {
+TERMS_TEST(a_file_is_replaced_whole_and_loses_nothing_of_others) {
     char folder[] = "wisdom-XXXXXX";
     assert_true(mkdtemp(folder) && chdir(folder) == 0);
     plans(48, FFTW_MEASURE);
@@ -110,21 +125,29 @@ TERMS_TEST(a_file_is_replaced_whole_and_fftws_own_is_kept) {
     in_child(fail_to_export, "file");
     assert_string_equal(read_text_file(t->context, "file", 1000), FROM_FFTW);
     assert_true(fftw_export_wisdom_to_filename("file") && fftw_export_wisdom_to_filename("file"));
-    assert_string_equal(read_text_file(t->context, "file.fftw", 1000), FROM_FFTW);
+    write_text("file", "(whorl-wisdom 2)");
+    assert_true(fftw_export_wisdom_to_filename("file") && fftwf_export_wisdom_to_filename("file"));
+    assert_string_equal(read_text_file(t->context, "file.old", 1000), FROM_FFTW);
+    assert_string_equal(read_text_file(t->context, "file.old2", 1000), "(whorl-wisdom 2)");
+    setenv("WHORL_ISA", "interpreter", 1);
+    fftw_forget_wisdom();
+    assert_true(plans(8, FFTW_ESTIMATE) && fftw_export_wisdom_to_filename("file"));
+    unsetenv("WHORL_ISA");
     in_child(fail_to_export, "file");
     assert_false(fftw_export_wisdom_to_filename("missing/file"));
     fftw_forget_wisdom();
     assert_true(fftw_import_wisdom_from_filename("file") && knows(48, FFTW_MEASURE));
-    assert_true(unlink("file") == 0 && unlink("file.fftw") == 0 && chdir("..") == 0);
+    assert_true(unlink("file") == 0 && unlink("file.old") == 0 && unlink("file.old2") == 0 && chdir("..") == 0);
     assert_int_equal(rmdir(folder), 0); /* so no draft is left */
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(wisdom_serves_its_own_effort_and_lower_ones, start_afresh),
+        cmocka_unit_test_setup(an_estimate_gets_what_was_measured_since, start_afresh),
         cmocka_unit_test_setup(importing_merges_and_a_refusal_changes_nothing, start_afresh),
         cmocka_unit_test_setup(one_stream_holds_both_precisions_and_more, start_afresh),
-        cmocka_unit_test_setup(a_file_is_replaced_whole_and_fftws_own_is_kept, start_afresh),
+        cmocka_unit_test_setup(a_file_is_replaced_whole_and_loses_nothing_of_others, start_afresh),
         cmocka_unit_test_setup(wisdom_survives_fixed_records, start_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

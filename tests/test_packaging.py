@@ -24,6 +24,15 @@ def test_find_package_after_the_prefix_has_moved(prefix):
     assert str(prefix) not in call("ldd", "build/with_fftw3_threads").stdout
 
 
+def test_find_package_with_fortran_alone(prefix):
+    lines = ["cmake_minimum_required(VERSION 3.18)", "project(F Fortran)", "find_package(Whorl REQUIRED)"]
+    lines += [f"add_executable(f {CONSUMER}/modern.f90)", "target_link_libraries(f Whorl::fftw3_threads Whorl::fftw3f)"]
+    Path("CMakeLists.txt").write_text("\n".join(lines))
+    call("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", "build")
+    assert "whorl: planned" in call("build/f", WHORL_VERBOSE=1).stderr
+
+
 def test_fetch_content_from_a_git_url():
     shutil.copytree(SOURCE, "origin", ignore=shutil.ignore_patterns(".git", "build", "build-*", BUILD.name))
     git = ["git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
@@ -39,7 +48,10 @@ def test_pkg_config(prefix, compiler):
     for name, source, output in (("whorl", "main.c", ""), ("whorl-fftw", "fftw.c", "fftw-3.3.10-whorl\n")):
         flags = call("pkg-config", *options, name, PKG_CONFIG_PATH=prefix / "lib/pkgconfig").stdout.split()
         call(*compiler.split(), *STRICT, CONSUMER / source, *flags)
-        assert call("./a.out", LD_LIBRARY_PATH=prefix / "lib" if name == "whorl" else "").stdout == output
+        assert (
+            call("./a.out", LD_LIBRARY_PATH=prefix / "lib" if name == "whorl" else "", SAVED="saved").stdout == output
+        )
+    assert "RDFT(512)" in Path("saved").read_text()
 
 
 def test_a_build_that_asks_pkg_config_for_fftw3(prefix):

@@ -1,4 +1,4 @@
-/* Preloaded into a program, it adds the seconds that FFTW's execute functions took to the file STOPWATCH_FILE. */
+/* Preloaded into a program, it adds the nanoseconds that FFTW's execute functions took to the file STOPWATCH_FILE. */
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -9,6 +9,7 @@
 typedef void Execute(void *, void *, void *, void *, void *);
 
 static _Atomic int64_t nanoseconds;
+static _Atomic int is_whorl;
 static _Thread_local int depth;
 
 static int64_t now(void) {
@@ -20,6 +21,7 @@ static int64_t now(void) {
 /* By the library's name, since a Python module keeps its libraries out of the global scope. */
 static Execute *found(const char *library, const char *name) {
     Execute *function = NULL;
+    is_whorl = dlopen("libwhorl.so.0", RTLD_NOW | RTLD_NOLOAD) != NULL;
     *(void **)&function = dlsym(dlopen(library, RTLD_NOW), name);
     return function;
 }
@@ -49,6 +51,6 @@ __attribute__((destructor)) static void report(void) {
     const char *path = getenv("STOPWATCH_FILE");
     FILE *file = path ? fopen(path, "a") : NULL;
     if (!file) return;
-    fprintf(file, "%lld\n", (long long)nanoseconds);
+    fprintf(file, "%s %lld\n", is_whorl ? "whorl" : "fftw", (long long)nanoseconds);
     fclose(file);
 }

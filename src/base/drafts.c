@@ -62,8 +62,8 @@ static const char *open_beside(Context *context, Draft *draft, mode_t mode) {
     if (draft->descriptor >= 0) return NULL;
     const char *name = unique_name(context, draft);
     draft->descriptor = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
-    if (draft->descriptor < 0) fail_on_file(context, draft->path, strerror(errno));
-    return name;
+    if (draft->descriptor >= 0) return name;
+    fail_on_file(context, draft->path, errno == EACCES ? "Permission denied for its folder" : strerror(errno));
 }
 
 static Draft *new_draft(Context *context, const char *path) {
@@ -122,8 +122,8 @@ static int write_parts(int descriptor, const Part *parts, int count) {
     for (int p = 0; p < count; p++) {
         for (size_t done = 0; done < parts[p].count;) {
             ssize_t written = write(descriptor, (const char *)parts[p].bytes + done, parts[p].count - done);
-            if (written < 0) return errno;
-            done += (size_t)written;
+            if (written < 0 && errno != EINTR) return errno;
+            done += written < 0 ? 0 : (size_t)written;
         }
     }
     return 0;

@@ -9,7 +9,11 @@ __attribute__((noinline)) static void execute_elsewhere(const Plan *plan, Pointe
     problem.effort = WHORL_ESTIMATE;
     problem.wisdom = WHORL_USE_WISDOM;
     place(&problem, arrays);
-    if (whorl_plan_create(&other, &problem, NULL) == WHORL_OK) whorl_execute(other, arrays.in, arrays.out);
+    whorl_error error;
+    if (whorl_plan_create(&other, &problem, &error) == WHORL_OK)
+        whorl_execute(other, arrays.in, arrays.out);
+    else
+        fprintf(stderr, "whorl: a plan cannot run on these arrays: %s\n", error.message);
     whorl_plan_destroy(other);
 }
 

@@ -17,9 +17,9 @@ double FFTW(estimate_cost)(Plan *plan) { return whorl_plan_cost(plan->plan).pred
 
 /* In one unit, so that a plan that was too long to time compares with one that was not. */
 double FFTW(cost)(Plan *plan) {
-    static const double CYCLES_PER_SECOND = 3e9;
+
     whorl_cost cost = whorl_plan_cost(plan->plan);
-    return cost.measured_seconds > 0 ? cost.measured_seconds * CYCLES_PER_SECOND : cost.predicted_cycles;
+    return cost.measured_seconds > 0 ? cost.measured_seconds * WHORL_NOMINAL_HERTZ : cost.predicted_cycles;
 }
 
 #define PLAN_FORMAT "(whorl-plan\n%s)"

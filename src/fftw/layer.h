@@ -78,7 +78,7 @@ static inline int64_t split_of(const Real *real, const Real *imaginary) {
 /* Says in the problem how the arrays lie to each other. */
 void place(whorl_problem *problem, Pointers arrays);
 
-/* Imports the file that WHORL_WISDOM names, the first time. */
+/* Imports the file that WHORL_WISDOM names, unless that was done since wisdom was last forgotten. */
 void import_named_wisdom(void);
 
 /* The planner's thread count. It is exported for the _threads and _omp libraries alone. */

@@ -9,13 +9,17 @@ static _Atomic double time_limit = FFTW_NO_TIMELIMIT;
 static const whorl_kind r2r_kinds[] = {WHORL_R2HC, WHORL_HC2R, WHORL_DHT,  WHORL_DCT1, WHORL_DCT3, WHORL_DCT2,
                                        WHORL_DCT4, WHORL_DST1, WHORL_DST3, WHORL_DST2, WHORL_DST4};
 
-/* FFTW's limit only ever shortens planning. */
+/* FFTW's limit only ever shortens planning. What is left of it may not deserve the effort's name in the wisdom. */
 static void set_effort(whorl_problem *problem, unsigned flags) {
+    static const double usual[] = {[WHORL_MEASURE] = WHORL_MEASURE_SECONDS, [WHORL_PATIENT] = WHORL_PATIENT_SECONDS};
+    static const double LEAST_SHARE = 0.1;
     double limit = time_limit;
-    if (flags & FFTW_ESTIMATE || limit == 0) return;
-    problem->effort = flags & (FFTW_PATIENT | FFTW_EXHAUSTIVE) ? WHORL_PATIENT : WHORL_MEASURE;
-    if (limit > 0 && limit < (problem->effort == WHORL_PATIENT ? WHORL_PATIENT_SECONDS : WHORL_MEASURE_SECONDS))
-        problem->time_limit = limit;
+    int effort = flags & FFTW_ESTIMATE                      ? WHORL_ESTIMATE
+                 : flags & (FFTW_PATIENT | FFTW_EXHAUSTIVE) ? WHORL_PATIENT
+                                                            : WHORL_MEASURE;
+    while (effort != WHORL_ESTIMATE && limit >= 0 && limit < LEAST_SHARE * usual[effort]) effort--;
+    problem->effort = (whorl_effort)effort;
+    if (limit > 0 && limit < usual[effort]) problem->time_limit = limit;
 }
 
 void place(whorl_problem *problem, Pointers arrays) {

@@ -81,6 +81,14 @@ static void shrink_to(size_t count, size_t bytes) {
     }
 }
 
+void cache_drop(const void *key, size_t key_bytes) {
+    lock();
+    whorl_plan *plan = find_locked(hash_bytes(0, key, key_bytes), key, key_bytes);
+    if (plan) evict(plan), plan->references--;
+    unlock();
+    whorl_plan_destroy(plan);
+}
+
 whorl_plan *cache_insert(whorl_plan *plan) {
     if (plan->bytes > MAX_BYTES) return plan;
     lock();

@@ -28,6 +28,16 @@ static whorl_cost cost_of_compilation(const Compilation *c) {
                         c->seconds};
 }
 
+/* So that they get what was just learnt. */
+static void drop_plans_of_less_effort(Context *context, const Problem *problem, size_t bytes) {
+    Problem *lesser = arena_copy(context, problem, 1, bytes);
+    while (lesser->effort-- > WHORL_ESTIMATE) {
+        lesser->time_limit = lesser->effort == WHORL_ESTIMATE ? 0 : WHORL_MEASURE_SECONDS;
+        for (lesser->wisdom = WHORL_USE_WISDOM; lesser->wisdom <= WHORL_ONLY_WISDOM; lesser->wisdom++)
+            cache_drop(lesser, bytes);
+    }
+}
+
 static void compile(Context *context, void *argument);
 
 static void compile_on_deep_stack(Context *context, Creation *creation) {
@@ -52,6 +62,8 @@ static void compile(Context *context, void *argument) {
         context_fail(context, WHORL_NO_WISDOM, "there is no wisdom of that effort for this problem");
     Compilation compiled = request.formula ? pipeline_compile(&terms, &request) : (Compilation){0};
     if (problem->wisdom == WHORL_ADD_WISDOM && !is_known) wisdom_learn(context, &request, &compiled);
+    if (problem->wisdom == WHORL_ADD_WISDOM && compiled.tuned)
+        drop_plans_of_less_effort(context, problem, creation->problem_bytes);
     Text formula = text_create(context);
     if (compiled.formula) formula_print(&formula, compiled.formula);
     const char *title = is_verbose() ? plan_title(context, problem, &request, compiled.program.threads) : NULL;

@@ -71,6 +71,7 @@ Compilation pipeline_rewrite(Terms *t, const Request *request) {
         search = search_within_limit(t, request, serial, options_kept[request->effort]);
         seconds = search_tune(search, time_trial, &trials, trials.request.deadline);
         solution = search_solution(search);
+        if (!names_threads) trials.threads = threads_for(t, request, solution); /* as it will be from wisdom */
     }
     Compilation c = {.formula = solution.term, .cost = solution.cost};
     if (trials.threads > 1) c = spread_over_threads(t, request, solution.term, trials.threads);

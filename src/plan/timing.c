@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double TRIAL_ROUND_SECONDS = 15e-6, CYCLES_PER_SECOND = 3e9, FRESH_BYTES_PER_SECOND = 1e9;
+static const double TRIAL_ROUND_SECONDS = 15e-6, FRESH_BYTES_PER_SECOND = 1e9;
 enum { TRIAL_ROUNDS = 5, RUNS_WORTH_STARTING = 24, LOWERINGS_WORTH_STARTING = 3 };
 
 static double time_runs(const Executable *executable, const void *in, void *out, void *workspace, int64_t runs) {
@@ -49,7 +49,7 @@ bool trials_prepare(Trials *trials, Cost cost) {
     int real_bytes = request->target.real_bytes;
     Span in = span_for_timing(context, &request->arrays.in), out = span_for_timing(context, &request->arrays.out);
     double bytes = (double)(in.high - in.low + out.high - out.low) * real_bytes;
-    double least_seconds = RUNS_WORTH_STARTING * cost.cycles / CYCLES_PER_SECOND +
+    double least_seconds = RUNS_WORTH_STARTING * cost.cycles / WHORL_NOMINAL_HERTZ +
                            LOWERINGS_WORTH_STARTING * lowering_seconds(cost) + bytes / FRESH_BYTES_PER_SECOND;
     if (seconds_now() + least_seconds > request->deadline) return false;
     if (request->arrays.in_place) out = (Span){min64(in.low, out.low), max64(in.high, out.high)};

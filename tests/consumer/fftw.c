@@ -5,8 +5,14 @@
 /* The layer has a function of this name, which must not clash with a program's. */
 int place(void) { return 0; }
 
+/* Its wisdom must still be there. */
+__attribute__((destructor)) static void save(void) {
+    if (getenv("SAVED")) fftw_export_wisdom_to_filename(getenv("SAVED"));
+}
+
 int main(int count, char **words) {
     enum { N = 512, CALLS = 3 };
+    fftw_cleanup();
     fftw_init_threads();
     fftw_plan_with_nthreads(2);
     double *in = fftw_alloc_real((size_t)N * N);

@@ -30,7 +30,7 @@ int FFTW(planner_nthreads)(void) { return FFTW(whorl_threads); }
 void FFTW(cleanup_threads)(void) { FFTW(cleanup)(); }
 
 void FFTW(threads_set_callback)(FFTW(parallel_loop_func) loop, void *data) {
-    host_loop = loop;
+    if (loop) host_loop = loop; /* a transform may be on its way to it */
     whorl_set_parallel_for(loop ? run_in_host : usual_host, data);
 }
 

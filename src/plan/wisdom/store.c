@@ -146,6 +146,7 @@ bool is_of_type(const WisdomEntry *entry, const void *type) {
     return wanted == WHORL_BOTH || (int)wanted == wisdom_choice(entry, WISDOM_TYPE);
 }
 
-__attribute__((destructor)) static void empty_on_unloading(void) {
+/* After the destructors of a program that is linked statically, which may export. */
+__attribute__((destructor(101))) static void empty_on_unloading(void) {
     store_remove(is_of_type, &(whorl_type){WHORL_BOTH});
 }
