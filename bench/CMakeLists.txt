@@ -1,4 +1,4 @@
-foreach(name candidates generated generic padding scaling)
+foreach(name candidates generated generic padding ranks scaling)
   add_executable(bench_${name} EXCLUDE_FROM_ALL ${name}.c)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(bench_${name} PRIVATE whorl_core ${CMAKE_DL_LIBS})

@@ -1,4 +1,4 @@
-# FFTW's libraries, shared and static, in whorl-fftw/: a main one, _threads and _omp for each precision.
+# FFTW's libraries, shared and static, in whorl-fftw/: a main one, _threads, _omp and _mpi for each precision.
 include(${CMAKE_CURRENT_LIST_DIR}/fftw_interface.cmake)
 find_package(OpenMP QUIET COMPONENTS C)
 set(fftw_targets "")
@@ -41,6 +41,16 @@ foreach(name fftw3 fftw3f)
   add_dependencies(whorl_${name}_static whorl_static)
   add_fftw_library(${name}_threads SOURCES ${fftw_threads_source} src/fftw/threads/own.c DEFINITIONS ${precision}
                    NEEDS whorl_${name} RPATH "$ORIGIN:$ORIGIN/..")
+  if(MPI_C_FOUND)
+    string(REPLACE 3 "" prefix ${name})
+    add_fftw_library(${name}_mpi DEFINITIONS ${precision} NEEDS whorl_${name} RPATH "$ORIGIN:$ORIGIN/.."
+                     SOURCES src/fftw/mpi/planners.c src/fftw/mpi/sizes.c ${PROJECT_BINARY_DIR}/${prefix}_mpi_f03.c
+                     ARCHIVE_ADDS ${PROJECT_BINARY_DIR}/whorl_mpi_objects.o)
+    add_dependencies(whorl_${name}_mpi_static whorl_mpi_static)
+    target_include_directories(whorl_${name}_mpi_objects PRIVATE src)
+    target_link_libraries(whorl_${name}_mpi_objects PRIVATE MPI::MPI_C)
+    target_link_libraries(whorl_${name}_mpi PRIVATE whorl_mpi MPI::MPI_C)
+  endif()
   if(OpenMP_C_FOUND)
     add_fftw_library(${name}_omp SOURCES ${fftw_threads_source} src/fftw/threads/openmp.c DEFINITIONS ${precision}
                      NEEDS whorl_${name} RPATH "$ORIGIN:$ORIGIN/..")

@@ -3,10 +3,10 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Whorl)
 # FFTW's names have folders of their own, so that they shadow nothing unasked.
 set(fftw_folder ${CMAKE_INSTALL_LIBDIR}/whorl-fftw)
 
-install(TARGETS whorl whorl_static EXPORT Whorl)
+install(TARGETS whorl whorl_static ${mpi_targets} EXPORT Whorl)
 install(TARGETS whorl_tool)
 install(TARGETS ${fftw_targets} EXPORT Whorl DESTINATION ${fftw_folder})
-install(FILES include/whorl.h TYPE INCLUDE)
+install(FILES include/whorl.h include/whorl_dist.h TYPE INCLUDE)
 install(DIRECTORY ${fftw_headers} TYPE INCLUDE)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/whorl)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/whorl PATTERN man EXCLUDE)
@@ -39,3 +39,10 @@ install_pkg_config(whorl-fftw ${CMAKE_INSTALL_LIBDIR} ${fftw_paths} ${PROJECT_VE
 foreach(name fftw3 fftw3f)
   install_pkg_config(${name} ${fftw_folder} ${fftw_paths} 3.3.10 "${run_path} -l${name}")
 endforeach()
+
+if(MPI_C_FOUND)
+  install(TARGETS whorl_mpi_tool)
+  install(FILES include/whorl_mpi.h TYPE INCLUDE)
+  install_pkg_config(whorl-mpi ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_INCLUDEDIR}
+                     "Distributed transforms; build with mpicc" ${PROJECT_VERSION} "-lwhorl_mpi -lwhorl")
+endif()

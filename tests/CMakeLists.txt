@@ -8,7 +8,7 @@ if(sanitizer_flag GREATER_EQUAL 0)
 endif()
 
 foreach(name formula rules pipeline x86 problems large interface threads workers limits parallel resources
-             wisdom fftw fftw_guru fftw_wisdom lengths)
+             wisdom dist fftw fftw_guru fftw_wisdom lengths)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
   if(NOT name STREQUAL lengths)
@@ -65,7 +65,7 @@ foreach(file ${tool_tests})
 endforeach()
 
 # These spend their time in other compilers, so one build is enough for them.
-set_tests_properties(gen_targets library packaging fftw_programs PROPERTIES LABELS sweep)
+set_tests_properties(gen_targets library packaging fftw_programs ranks PROPERTIES LABELS sweep)
 
 # Too long for CI.
 add_custom_target(sweep
@@ -76,3 +76,7 @@ add_custom_target(sweep
   COMMAND ${CMAKE_COMMAND} -E env WHORL_ISA=avx2 $<TARGET_FILE:test_lengths> 1 5000 1 1
   COMMAND test_lengths 5001 200000 193 5
   DEPENDS test_pipeline test_problems test_fftw_guru USES_TERMINAL)
+
+if(MPI_C_FOUND)
+  include(mpi.cmake)
+endif()

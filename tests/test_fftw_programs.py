@@ -32,7 +32,7 @@ def test_the_symbols_are_the_systems_public_ones(ours, precision, part):
     assert len(public) > (10 if part else 150)
     found = exported(ours / name)
     assert public.items() <= found.items()
-    assert all(re.search("copy_plan|whorl_threads", symbol) for symbol in found.keys() - public.keys())
+    assert all(re.search("copy_plan|_whorl_", symbol) for symbol in found.keys() - public.keys())
     assert re.search(f"SONAME +{name}\n", call("objdump", "-p", ours / name).stdout)
 
 

@@ -46,6 +46,7 @@ IN_EACH_INTERFACE(execute_dft)
 IN_EACH_INTERFACE(execute_dft_r2c)
 IN_EACH_INTERFACE(execute_dft_c2r)
 IN_EACH_INTERFACE(execute_r2r)
+TIMED("libfftw3_mpi.so.3", fftw_mpi_execute_dft)
 
 __attribute__((destructor)) static void report(void) {
     const char *path = getenv("STOPWATCH_FILE");

@@ -117,8 +117,7 @@ void draft_commit(Context *context, Draft *draft) {
     draft_drop(draft);
 }
 
-/* Returns 0 or an errno. */
-static int write_parts(int descriptor, const Part *parts, int count) {
+int write_parts(int descriptor, const Part *parts, int count) {
     for (int p = 0; p < count; p++) {
         for (size_t done = 0; done < parts[p].count;) {
             ssize_t written = write(descriptor, (const char *)parts[p].bytes + done, parts[p].count - done);

@@ -33,5 +33,8 @@ typedef struct {
     size_t count;
 } Part;
 
+/* Returns 0 or an errno. */
+int write_parts(int descriptor, const Part *parts, int count);
+
 /* All of that for contents in memory. What is not replaceable is simply written to. */
 void replace_file(Context *context, const char *path, const Part *parts, int count);

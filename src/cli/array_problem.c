@@ -130,24 +130,10 @@ static _Noreturn void fail_on_shape(Context *context, const Array *array, const 
                  (long long)columns, what, shape.bytes);
 }
 
-/* A formula's Kronecker factors, last first. An IRDFT of several axes is a product of two such. */
-static void list_factors(Context *context, const Term *term, TermList *factors) {
-    if (term->kind == TERM_PRODUCT && term->count == 3 && term->child[1]->kind == TERM_OVERWRITE &&
-        as_repeated(term->child[0]).in_front && as_repeated(term->child[2]).body &&
-        term->child[0]->child[0]->rows == term->child[2]->child[0]->rows) {
-        list_factors(context, term->child[0]->child[1], factors);
-        list_factors(context, term->child[2]->child[0], factors);
-    } else if (term->kind == TERM_KRONECKER) {
-        for (int side = 1; side >= 0; side--) list_factors(context, term->child[side], factors);
-    } else {
-        PUSH(context, *factors, term);
-    }
-}
-
 /* Each of the array's axes gets the rows of the factors that make it up. False if the axes cut through a factor. */
 static bool shape_by_factors(Context *context, const Term *formula, const Array *in, int first, Array *out) {
     TermList factors = {0};
-    list_factors(context, formula, &factors);
+    list_axes(context, formula, &factors);
     int next = 0;
     for (int axis = in->rank - 1; axis >= first; axis--) {
         int64_t columns = out->shape[axis] = 1;
@@ -192,7 +178,7 @@ whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *i
 
 whorl_problem problem_by_axes(Invocation *call, const Term *formula, const whorl_problem *problem) {
     TermList factors = {0};
-    list_factors(call->context, formula, &factors);
+    list_axes(call->context, formula, &factors);
     if (factors.count >= WHORL_MAX_RANK) return *problem;
     whorl_problem by_axes = *problem;
     by_axes.formula = NULL;

@@ -2,6 +2,7 @@
 #include "base/integers.h"
 #include "cli/command.h"
 #include "cli/disassemble.h"
+#include "cli/ranks/ranks.h"
 #include "formula/syntax.h"
 #include "run/executable.h"
 
@@ -54,6 +55,10 @@ static const struct {
 };
 
 void command_explain(Invocation *call) {
+    if (is_for_several_ranks(call)) {
+        explain_for_ranks(call);
+        return;
+    }
     const char *wanted = call->options.stage;
     bool shown[LENGTH(stages)], lowers = false;
     int count = 0;

@@ -1,6 +1,7 @@
 /* What whorl run has to do, once its options are checked against the input's header. */
 #pragma once
 
+#include "cli/command.h"
 #include "cli/npy.h"
 #include "formula/term.h"
 
@@ -13,3 +14,6 @@ typedef struct {
     const char *out_path;
     bool out_is_raw;
 } Job;
+
+/* From the operands and options of whorl run. */
+Job job_for(Invocation *call);

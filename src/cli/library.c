@@ -66,6 +66,7 @@ void command_library(Invocation *call) {
                        kinds_in(context, o->kinds),
                        {has_both || o->type == WHORL_F64, has_both || o->type == WHORL_F32},
                        o->code_bytes ? o->code_bytes : USUAL_CODE_BYTES};
+    library.has_mpi = o->has_mpi;
     library.machine.isa = ISA_INTERPRETER;
     library.machine.c_target = library.style.dialect->name;
     check_folder(context, o->output);

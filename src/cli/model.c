@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/model/prediction.h"
 #include "cli/model/rates.h"
+#include "cli/ranks/ranks.h"
 #include "cli/report.h"
 
 #include <math.h>
@@ -45,6 +46,10 @@ static void print_row(const Work *work, const Machine *machine, const Rates *rat
 }
 
 void command_model(Invocation *call) {
+    if (is_for_several_ranks(call)) {
+        model_for_ranks(call);
+        return;
+    }
     Context *context = call->context;
     const Request *request = request_for(call, call->formula);
     const Machine *machine = &request->target.machine;

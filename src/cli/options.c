@@ -83,6 +83,15 @@ static const Option table[] = {
     {"report", TEXT, AT(report_file), FOR_SEARCH},
     {"json", FLAG, AT(wants_json), FOR_SEARCH},
 
+    {"ranks", COUNT, AT(ranks), FOR_RANKS},
+    {"from", TEXT, AT(from), FOR_RANKS | FOR_MPI},
+    {"to", TEXT, AT(to), FOR_RANKS | FOR_MPI},
+    {"exchange", CHOICE, AT(exchange), FOR_RANKS | FOR_MPI, .choices = WORDS("any", "alltoall", "pairwise", "shared")},
+    {"algorithm", CHOICE, AT(algorithm), FOR_RANKS | FOR_MPI, .choices = WORDS("any", "transposing", "binary")},
+    {"chunks", COUNT, AT(chunks), FOR_RANKS | FOR_MPI},
+    {"node-ranks", COUNT, AT(node_ranks), FOR_RANKS | FOR_MPI},
+    {"mpi", FLAG, AT(has_mpi), FOR_LIBRARY},
+
     {"help", FLAG, AT(wants_help), ~0U, .letter = 'h'},
     {"version", FLAG, AT(wants_version), ~0U},
 };

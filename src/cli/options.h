@@ -15,12 +15,14 @@ typedef enum {
     FOR_CODELET = 1 << 8,
     FOR_LIBRARY = 1 << 9,
     FOR_SPACE = 1 << 10, /* a search's --space file may set it */
+    FOR_MPI = 1 << 11,   /* whorl-mpi's commands have it beside their own */
+    FOR_RANKS = FOR_EXPLAIN | FOR_MODEL | FOR_GEN | FOR_SEARCH,
     FOR_PLANS = FOR_RUN | FOR_EXPLAIN | FOR_VERIFY | FOR_BENCH | FOR_MODEL | FOR_GEN,
     FOR_FORMULAS = FOR_PLANS | FOR_SEARCH | FOR_CODELET,
     FOR_C = FOR_GEN | FOR_CODELET | FOR_LIBRARY | FOR_SEARCH,
 } Use;
 
-enum { SHIFT_IN = 1, SHIFT_OUT = 2, MAX_OPTIONS = 64 };
+enum { SHIFT_IN = 1, SHIFT_OUT = 2, MAX_OPTIONS = 80 };
 
 typedef enum { STRATEGY_DYNAMIC, STRATEGY_EXHAUSTIVE, STRATEGY_RANDOM } Strategy;
 
@@ -52,6 +54,10 @@ typedef struct {
     Strategy strategy;
     int seed;
     bool only_lists, wants_json;
+
+    const char *from, *to;
+    int ranks, exchange, algorithm, chunks, node_ranks;
+    bool has_mpi;
 
     bool is_given[MAX_OPTIONS];
     char *const *operands; /* those after the formula */

@@ -47,7 +47,7 @@ static const whorl_plan *run_in_memory(Invocation *call, Job *job) {
     return plan;
 }
 
-void command_run(Invocation *call) {
+Job job_for(Invocation *call) {
     Context *context = call->context;
     const Options *o = &call->options;
     const char *in_path = o->operands[0], *out_path = o->operands[1], *order_path = o->order_file;
@@ -69,7 +69,14 @@ void command_run(Invocation *call) {
     job.problem.destroy_input = true;
     job.problem.memory_limit = 0; /* --memory is for the arrays too, and is shared out below */
     array_count(context, &job.out);
+    return job;
+}
 
+void command_run(Invocation *call) {
+    Context *context = call->context;
+    const Options *o = &call->options;
+    const char *out_path = o->operands[1], *order_path = o->order_file;
+    Job job = job_for(call);
     if (o->memory_bytes && job.in.count) job.bytes_in_memory = bytes_in_memory(context, &job);
     const whorl_plan *plan = NULL;
     if (job.bytes_in_memory <= o->memory_bytes)

@@ -2,6 +2,7 @@
 #include "base/drafts.h"
 #include "base/files.h"
 #include "cli/gen.h"
+#include "cli/ranks/ranks.h"
 #include "cli/report.h"
 #include "cli/search/results.h"
 #include "cli/search/space_file.h"
@@ -137,6 +138,10 @@ static bool has_families_in(const Options *o) {
 }
 
 void command_search(Invocation *call) {
+    if (is_for_several_ranks(call)) {
+        search_for_ranks(call);
+        return;
+    }
     Context *context = call->context;
     Terms *t = &call->terms;
     Options *o = &call->options;

@@ -28,7 +28,13 @@ static void execute_on(const Plan *plan, Pointers arrays) {
         execute_elsewhere(plan, arrays);
 }
 
-void FFTW(execute)(Plan *plan) { whorl_execute(plan->plan, plan->arrays.in, plan->arrays.out); }
+void FFTW(execute)(Plan *plan) {
+    if (plan->plan)
+        whorl_execute(plan->plan, plan->arrays.in, plan->arrays.out);
+    else
+        whorl_dist_execute(plan->distributed, plan->arrays.in, plan->arrays.out);
+}
+
 void FFTW(execute_dft)(Plan *plan, Complex *in, Complex *out) {
     execute_on(plan, (Pointers){.in = (Real *)in, .out = (Real *)out});
 }

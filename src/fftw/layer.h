@@ -1,7 +1,7 @@
 /* FFTW's interface, as a thin layer on whorl.h. These files are compiled once for each precision. */
 #pragma once
 
-#include "whorl.h"
+#include "whorl_dist.h"
 
 #include <stdio.h>
 
@@ -47,6 +47,7 @@ typedef struct FFTW(plan_s) {
     Pointers arrays;
     _Atomic long copies;
     whorl_problem problem;
+    whorl_dist_plan *distributed; /* in place of the plan, from the _mpi library */
 } Plan;
 
 /* What all the planners have in common. */
@@ -83,3 +84,6 @@ void import_named_wisdom(void);
 
 /* The planner's thread count. It is exported for the _threads and _omp libraries alone. */
 WHORL_API extern _Atomic int FFTW(whorl_threads);
+
+/* Gives a problem the planner's settings, and any r2r kinds; false if one of those is none. For the _mpi library. */
+WHORL_API bool FFTW(whorl_settle)(whorl_problem *problem, Call call, int rank);

@@ -34,48 +34,49 @@ static bool shares_only_imaginary_parts(Pointers a) {
     return a.in != a.out && (in_is_shared || (a.out_imaginary && a.out_imaginary == a.in));
 }
 
-static bool describe_axes(whorl_problem *problem, Call call, int rank, const IoDim64 *dims) {
-    for (int i = 0; i < rank; i++) {
-        if (call.r2r_kinds && (unsigned)call.r2r_kinds[i] >= sizeof r2r_kinds / sizeof *r2r_kinds) return false;
-        if (call.r2r_kinds) problem->kinds[i] = r2r_kinds[call.r2r_kinds[i]];
-        problem->n[i] = dims[i].n;
-        problem->in_stride[i] = dims[i].is;
-        problem->out_stride[i] = dims[i].os;
-    }
+bool FFTW(whorl_settle)(whorl_problem *problem, Call call, int rank) {
+    import_named_wisdom();
+    set_effort(problem, call.flags);
+    problem->type = TYPE;
+    problem->threads = FFTW(whorl_threads);
+    problem->wisdom = call.flags & FFTW_WISDOM_ONLY ? WHORL_ONLY_WISDOM : WHORL_ADD_WISDOM;
+    problem->destroy_input = call.kind == WHORL_IRDFT && !(call.flags & FFTW_PRESERVE_INPUT);
+    problem->timing_offset = (int)((uintptr_t)call.arrays.out % ALLOCATION_ALIGNMENT / sizeof(Real) * sizeof(Real));
     problem->kind = call.kind == WHORL_COPY && rank > 0 ? 0 : call.kind;
     problem->input = call.kind == WHORL_COPY ? WHORL_REAL : WHORL_NATURAL;
+    for (int i = 0; i < rank && call.r2r_kinds; i++) {
+        if ((unsigned)call.r2r_kinds[i] >= sizeof r2r_kinds / sizeof *r2r_kinds) return false;
+        problem->kinds[i] = r2r_kinds[call.r2r_kinds[i]];
+    }
     return call.kind != WHORL_COPY || rank == 0 || call.r2r_kinds;
 }
 
 Plan *plan_dimensions(Call call, int rank, const IoDim64 *dims, int batch_rank, const IoDim64 *batch) {
     if (rank < 0 || rank > WHORL_MAX_RANK || batch_rank < 0 || batch_rank > WHORL_MAX_RANK) return NULL;
     if (shares_only_imaginary_parts(call.arrays)) return NULL;
-    import_named_wisdom();
     Plan *plan = malloc(sizeof *plan);
     if (!plan) return NULL;
-    *plan = (Plan){
-        NULL,
-        call.arrays,
-        1,
-        {.type = TYPE,
-         .rank = rank ? rank : 1,
-         .batch_rank = batch_rank,
-         .n = {1},
-         .in_split = call.is_split && call.kind != WHORL_RDFT,
-         .out_split = call.is_split && call.kind != WHORL_IRDFT,
-         .destroy_input = call.kind == WHORL_IRDFT && !(call.flags & FFTW_PRESERVE_INPUT),
-         .exact_strides = true,
-         .threads = FFTW(whorl_threads),
-         .wisdom = call.flags & FFTW_WISDOM_ONLY ? WHORL_ONLY_WISDOM : WHORL_ADD_WISDOM,
-         .timing_offset = (int)((uintptr_t)call.arrays.out % ALLOCATION_ALIGNMENT / sizeof(Real) * sizeof(Real))}};
+    *plan = (Plan){NULL,
+                   call.arrays,
+                   1,
+                   {.rank = rank ? rank : 1,
+                    .batch_rank = batch_rank,
+                    .n = {1},
+                    .in_split = call.is_split && call.kind != WHORL_RDFT,
+                    .out_split = call.is_split && call.kind != WHORL_IRDFT,
+                    .exact_strides = true}};
+    for (int i = 0; i < rank; i++) {
+        plan->problem.n[i] = dims[i].n;
+        plan->problem.in_stride[i] = dims[i].is;
+        plan->problem.out_stride[i] = dims[i].os;
+    }
     for (int i = 0; i < batch_rank; i++) {
         plan->problem.batch[i] = batch[i].n;
         plan->problem.in_distance[i] = batch[i].is;
         plan->problem.out_distance[i] = batch[i].os;
     }
     place(&plan->problem, call.arrays);
-    set_effort(&plan->problem, call.flags);
-    if (describe_axes(&plan->problem, call, rank, dims) &&
+    if (FFTW(whorl_settle)(&plan->problem, call, rank) &&
         whorl_plan_create(&plan->plan, &plan->problem, NULL) == WHORL_OK)
         return plan;
     free(plan);
@@ -90,6 +91,7 @@ Plan *FFTW(copy_plan)(Plan *plan) {
 void FFTW(destroy_plan)(Plan *plan) {
     if (!plan || --plan->copies > 0) return;
     whorl_plan_destroy(plan->plan);
+    whorl_dist_destroy(plan->distributed);
     free(plan);
 }
 

@@ -47,6 +47,12 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_BYPASS] = {"bypass", "bypass(n)", 1, 1, BOUNDARY},
     [TERM_VECTOR] = {"vector", "vector(n)", 1, 1, DIRECTIVE},
     [TERM_PARALLEL] = {"parallel", "parallel(n, threads)", 1, 2, DIRECTIVE},
+    [TERM_BLOCK] = {"block", "block(n, ranks, block, rank stride)", 2, 4, DIRECTIVE},
+    [TERM_CYCLIC] = {"cyclic", "cyclic(n, ranks, block, rank stride)", 2, 4, DIRECTIVE},
+    [TERM_BRICKS] = {"bricks", "bricks(n, most)", 2, 2, DIRECTIVE},
+    [TERM_ALL_TO_ALL] = {"alltoall", "alltoall(n, chunks)", 1, 2, DIRECTIVE},
+    [TERM_PAIRWISE] = {"pairwise", "pairwise(n, chunks)", 1, 2, DIRECTIVE},
+    [TERM_SHARED] = {"shared", "shared(n)", 1, 1, DIRECTIVE},
     [TERM_STRIDE] = {"L", "L(mn, m)", 2, 2, RELABELS},
     [TERM_REVERSAL] = {"J", "J(n)", 1, 1, RELABELS},
     [TERM_DIGIT_REVERSAL] = {"R", "R(n, radix)", 2, 2, RELABELS},
@@ -68,6 +74,7 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_IMPORT] = {"import", "import(function, A)"},
     [TERM_KERNEL] = {"kernel", "kernel(A)"},
     [TERM_PAR] = {"par", "par(threads, A)"},
+    [TERM_DIST] = {"dist", "dist(ranks, A)"},
     [TERM_VEC] = {"vec", "vec(width, A)"},
     [TERM_STREAM] = {"stream", "stream(bytes, packet, A)"},
     [TERM_PRODUCT] = {NULL, "product(i = 0..7, A)"},
@@ -78,6 +85,9 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
 const Spelling *spelling_of(TermKind kind) { return &spellings[kind]; }
 
 int64_t default_parameter(TermKind kind, const int64_t *param, int index) {
+    if (kind == TERM_BLOCK && index == 2)
+        return ceiling_division(min64(max64(param[0], 1), MAX_SIZE), min64(max64(param[1], 1), MAX_SIZE));
+    if (kind >= TERM_BLOCK && kind <= TERM_PAIRWISE) return index < 3;
     return kind == TERM_WINDOW || kind == TERM_PARALLEL ? 0 : param[kind == TERM_TWIDDLE ? 0 : index - 1];
 }
 
@@ -105,6 +115,14 @@ static const char *complaint_about_lanes(int64_t n, int64_t width, int64_t panel
     return is_power_of_two(width) && width <= MAX_LANES_IN_A_TAG ? NULL : "the width must be a power of two, up to 64";
 }
 
+static const char *complaint_about_distribution(TermKind kind, const int64_t *p) {
+    if (p[1] < 1 || p[1] > MAX_RANKS) return "there must be from 1 to 2^24 ranks";
+    if (p[2] < 1 || p[3] < 0 || p[3] > MAX_RANKS)
+        return "the block must be positive, and the rank stride from 0 to 2^24";
+    return kind == TERM_BLOCK && p[2] < ceiling_division(p[0], p[1]) ? "those blocks do not cover it; use cyclic"
+                                                                     : NULL;
+}
+
 /* What is wrong with the arguments, or NULL. The first is known to be positive. */
 static const char *complaint(TermKind kind, const int64_t *p) {
     switch (kind) {
@@ -113,6 +131,10 @@ static const char *complaint(TermKind kind, const int64_t *p) {
     case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
     case TERM_LANES: return complaint_about_lanes(p[0], p[1], p[2]);
     case TERM_PARALLEL: return p[1] >= 0 && p[1] <= MAX_THREADS ? NULL : "there must be from 1 to 1024 threads";
+    case TERM_BLOCK:
+    case TERM_CYCLIC: return complaint_about_distribution(kind, p);
+    case TERM_ALL_TO_ALL:
+    case TERM_PAIRWISE: return p[1] >= 1 && p[1] <= MAX_CHUNKS ? NULL : "there must be from 1 to 64 chunks";
     case TERM_BUFFER:
     case TERM_IN_PLACE:
     case TERM_FUSED:

@@ -133,6 +133,7 @@ static void apply(Sweep s, const Term *term, Vectors x, Vectors y) {
     case TERM_IMPORT:
     case TERM_KERNEL:
     case TERM_PAR:
+    case TERM_DIST:
     case TERM_STREAM:
     case TERM_VEC: apply(s, term->child[0], x, y); break;
     default:

@@ -64,3 +64,12 @@ const Term *term_intern(Terms *t, Term draft) {
     *place = term;
     return term;
 }
+
+const Term *reinterned(Terms *t, const Term *term) {
+    Term draft = *term;
+    if (!has_children(term)) return term_intern(t, draft);
+    const Term **children = NEW(t->context, const Term *, term->count);
+    for (int64_t i = 0; i < term->count; i++) children[i] = reinterned(t, term->child[i]);
+    draft.child = children;
+    return term_intern(t, draft);
+}

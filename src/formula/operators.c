@@ -86,6 +86,16 @@ const Term *par(Terms *t, int64_t threads, const Term *body) {
     return threads == 1 ? body : term_intern(t, draft);
 }
 
+const Term *distributed(Terms *t, int64_t ranks, const Term *body) {
+    if (ranks < 1 || ranks > MAX_RANKS)
+        context_fail(t->context, WHORL_INVALID, "dist(ranks, A): there must be from 1 to 2^24 ranks");
+    Term draft = combined(TERM_DIST, &body, 1);
+    draft.traits &= FIELDS;
+    draft.param[0] = ranks;
+    draft.has_directives = true;
+    return term_intern(t, draft);
+}
+
 const Term *vec(Terms *t, int64_t nu, const Term *body) {
     if (!is_power_of_two(nu) || nu > MAX_LANES_IN_A_TAG)
         context_fail(t->context, WHORL_INVALID, "vec(width, A): the width must be a power of two, up to %d",
@@ -162,6 +172,7 @@ const Term *with_children(Terms *t, const Term *term, const Term *const *childre
     case TERM_IMPORT: return imported(t, imported_name(term), strlen(imported_name(term)), children[0]);
     case TERM_KERNEL: return kernel(t, children[0]);
     case TERM_PAR: return par(t, term->param[0], children[0]);
+    case TERM_DIST: return distributed(t, term->param[0], children[0]);
     case TERM_VEC: return vec(t, term->param[0], children[0]);
     case TERM_STREAM: return stream(t, term->param[0], term->param[1], children[0]);
     case TERM_PRODUCT: return product(t, children, term->count);
@@ -180,4 +191,22 @@ const Term *kron_left_first(Terms *t, const Term *left, TermKind between, const 
     const Term *first = kron(t, left, identity(t, right->columns));
     if (is_repetition(left) || is_repetition(right)) return kron(t, left, right);
     return PRODUCT(t, kron(t, identity(t, left->rows), right), boundary(t, between, first->rows), first);
+}
+
+const Term *on_both_parts(Terms *t, const Term *real) {
+    return PRODUCT(t, ATOM(t, TERM_PACK, real->rows), kron(t, real, identity(t, 2)),
+                   ATOM(t, TERM_UNPACK, real->columns));
+}
+
+void list_axes(Context *context, const Term *term, TermList *factors) {
+    if (term->kind == TERM_PRODUCT && term->count == 3 && term->child[1]->kind == TERM_OVERWRITE &&
+        as_repeated(term->child[0]).in_front && as_repeated(term->child[2]).body &&
+        term->child[0]->child[0]->rows == term->child[2]->child[0]->rows) {
+        list_axes(context, term->child[0]->child[1], factors);
+        list_axes(context, term->child[2]->child[0], factors);
+    } else if (term->kind == TERM_KRONECKER) {
+        for (int side = 1; side >= 0; side--) list_axes(context, term->child[side], factors);
+    } else {
+        PUSH(context, *factors, term);
+    }
 }

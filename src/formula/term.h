@@ -12,6 +12,8 @@ enum {
     MAX_TERM_LEAVES = 1 << 20,
     MAX_LANES_IN_A_TAG = 64,
     MAX_THREADS = 1024,
+    MAX_RANKS = 1 << 24,
+    MAX_CHUNKS = 64,
     MAX_IMPORTED_NAME = 31 /* what C99 promises to tell apart */
 };
 
@@ -37,21 +39,27 @@ typedef enum {
     TERM_DST4,
     TERM_MDCT,
     TERM_IMDCT,
-    TERM_REAL,      /* n: the real parts */
-    TERM_PACK,      /* n: from the real parts of 2n values, n complex ones */
-    TERM_UNPACK,    /* n: the reverse */
-    TERM_IDENTITY,  /* n */
-    TERM_LANES,     /* n, ν, panel: an identity whose index runs through the SIMD lanes, ν at a time */
-    TERM_BUFFER,    /* n, row, pitch: an identity where the data lies in memory */
-    TERM_IN_PLACE,  /* the same, but the data lies where the next pass puts its result, if it can */
-    TERM_FUSED,     /* the same, but the loops on its two sides are one, with a buffer for one trip, if they can */
-    TERM_OVERWRITE, /* the same, but where the first pass found its input, if that may be lost */
-    TERM_PREFETCH,  /* n: an identity where the data is far away, so the pass next to it asks for it early */
-    TERM_BYPASS,    /* n: the same, but stores go past the caches where they can */
-    TERM_VECTOR,    /* n: a directive, for an identity that is to become lanes */
-    TERM_PARALLEL,  /* n, p: the same for one whose copies are to be dealt out; p is 0 for as many as are asked for */
-    TERM_STRIDE,    /* mn, m */
-    TERM_REVERSAL,  /* n */
+    TERM_REAL,       /* n: the real parts */
+    TERM_PACK,       /* n: from the real parts of 2n values, n complex ones */
+    TERM_UNPACK,     /* n: the reverse */
+    TERM_IDENTITY,   /* n */
+    TERM_LANES,      /* n, ν, panel: an identity whose index runs through the SIMD lanes, ν at a time */
+    TERM_BUFFER,     /* n, row, pitch: an identity where the data lies in memory */
+    TERM_IN_PLACE,   /* the same, but the data lies where the next pass puts its result, if it can */
+    TERM_FUSED,      /* the same, but the loops on its two sides are one, with a buffer for one trip, if they can */
+    TERM_OVERWRITE,  /* the same, but where the first pass found its input, if that may be lost */
+    TERM_PREFETCH,   /* n: an identity where the data is far away, so the pass next to it asks for it early */
+    TERM_BYPASS,     /* n: the same, but stores go past the caches where they can */
+    TERM_VECTOR,     /* n: a directive, for an identity that is to become lanes */
+    TERM_PARALLEL,   /* n, p: the same for one whose copies are to be dealt out; p is 0 for as many as are asked for */
+    TERM_BLOCK,      /* n, ranks, block, rank stride: a directive, for an identity whose index is dealt out to ranks */
+    TERM_CYCLIC,     /* the same, but the blocks may go round more than once */
+    TERM_BRICKS,     /* n, most: the same, in ranges that each rank names for itself */
+    TERM_ALL_TO_ALL, /* n, chunks: a directive for how data gets from one distribution to the next */
+    TERM_PAIRWISE,   /* n, chunks */
+    TERM_SHARED,     /* n */
+    TERM_STRIDE,     /* mn, m */
+    TERM_REVERSAL,   /* n */
     TERM_DIGIT_REVERSAL, /* n, radix */
     TERM_WINDOW,         /* rows, columns, start */
     TERM_CYCLE,          /* rows, columns */
@@ -73,6 +81,7 @@ typedef enum {
     TERM_IMPORT,  /* tag, with a name in param[]: in generated C, the user's function stands for the child */
     TERM_KERNEL,  /* tag: the child is straight-line code */
     TERM_PAR,     /* tag, with p: the child's outermost loops are dealt out to p threads */
+    TERM_DIST,    /* tag, with p: the child must still be distributed over p ranks */
     TERM_VEC,     /* tag, with ν: the child must still be fitted to ν lanes */
     TERM_STREAM,  /* tag, with bytes and packet: it must still be cut into panels for such a fast memory */
     /* Several children. */
@@ -146,10 +155,12 @@ static inline bool result_is_real(const Term *term, bool input_is_real) {
 static inline bool is_repetition(const Term *term) { return term->kind == TERM_IDENTITY || term->kind == TERM_LANES; }
 static inline bool is_boundary(const Term *term) { return term->kind >= TERM_BUFFER && term->kind <= TERM_OVERWRITE; }
 static inline bool is_streaming(const Term *term) { return term->kind == TERM_PREFETCH || term->kind == TERM_BYPASS; }
-static inline bool is_directive(const Term *term) { return term->kind == TERM_VECTOR || term->kind == TERM_PARALLEL; }
+static inline bool is_directive(const Term *term) { return term->kind >= TERM_VECTOR && term->kind <= TERM_SHARED; }
+static inline bool is_distribution(const Term *term) { return term->kind >= TERM_BLOCK && term->kind <= TERM_BRICKS; }
+static inline bool is_exchange(const Term *term) { return term->kind >= TERM_ALL_TO_ALL && term->kind <= TERM_SHARED; }
 static inline bool is_obligation(const Term *term) { return term->kind == TERM_VEC || term->kind == TERM_STREAM; }
 static inline int leading_integers(const Term *term) {
-    return term->kind == TERM_STREAM ? 2 : term->kind == TERM_VEC || term->kind == TERM_PAR;
+    return term->kind == TERM_STREAM ? 2 : term->kind == TERM_VEC || term->kind == TERM_PAR || term->kind == TERM_DIST;
 }
 static inline bool folds(const Term *selection, bool backwards) {
     return backwards ? selection->kind == TERM_INVERSE && selection->child[0]->kind == TERM_FOLD
@@ -191,6 +202,7 @@ const Term *imported(Terms *t, const char *name, size_t length, const Term *mean
 static inline const char *imported_name(const Term *import) { return (const char *)import->param; }
 const Term *kernel(Terms *t, const Term *body);
 const Term *par(Terms *t, int64_t threads, const Term *body);
+const Term *distributed(Terms *t, int64_t ranks, const Term *body);
 const Term *vec(Terms *t, int64_t nu, const Term *body);
 const Term *stream(Terms *t, int64_t bytes, int64_t packet_bytes, const Term *body);
 
@@ -217,6 +229,9 @@ static inline const Term *exchanged(Terms *t, int64_t x, int64_t y, int64_t z) {
 /* The same operator on other children. */
 const Term *with_children(Terms *t, const Term *term, const Term *const *children);
 
+/* The same term, made of t's own. Only those are the same pointer as an equal one that t makes. */
+const Term *reinterned(Terms *t, const Term *term);
+
 /* A ⊗ B = (A ⊗ I) · (I ⊗ B) */
 const Term *kron_as_product(Terms *t, const Term *term);
 
@@ -241,3 +256,9 @@ static inline bool has_panels(const Term *copies) {
 }
 
 typedef LIST(const Term *) TermList;
+
+/* A real-to-real term on the real parts and on the imaginary parts. */
+const Term *on_both_parts(Terms *t, const Term *real);
+
+/* Its Kronecker factors, last first. An IRDFT of several axes, which is a product of two such, counts as one. */
+void list_axes(Context *context, const Term *term, TermList *factors);

@@ -2,11 +2,14 @@
 
 #include <string.h>
 
-void print_template(Text *text, const char *name, const char *const *arguments) {
-    const char *path = formatted(text->context, "src/gen/templates/%s", name);
+const char *embedded_text(const char *path) {
     const Embedded *file = embedded_files;
     while (strcmp(file->path, path) != 0) file++;
-    for (const char *next = file->text; *next; next++) {
+    return file->text;
+}
+
+void print_template(Text *text, const char *name, const char *const *arguments) {
+    for (const char *next = embedded_text(formatted(text->context, "src/gen/templates/%s", name)); *next; next++) {
         if (next[0] == '$' && next[1] >= '0' && next[1] <= '9')
             text_print(text, "%s", arguments[*++next - '0']);
         else

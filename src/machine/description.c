@@ -63,6 +63,10 @@ static const Key keys[] = {
     {"packet_1024_gbs", RATE(packets[4])},
     {"packet_2048_gbs", RATE(packets[5])},
     {"packet_4096_gbs", RATE(packets[6])},
+    {"node_ranks", KEY_COUNT, FIELD(network.node_ranks), 1, MOST_CORES, .heading = "A cluster of these."},
+    {"latency_us", KEY_RATE, FIELD(network.latency_us), 1e-3, 1e9, 1.5},
+    {"link_gbs", KEY_RATE, FIELD(network.link_gbs), 1e-3, 1e9, 12.5},
+    {"bisection_gbs", KEY_RATE, FIELD(network.bisection_gbs), 1e-3, 1e9},
 };
 
 static double value_of(const Description *description, const Key *key) {
@@ -113,6 +117,7 @@ void description_print(Text *text, const Description *description) {
     text_print(text, "version = %d\n", VERSION);
     for (const Key *key = keys; key < keys + LENGTH(keys); key++) {
         double value = value_of(description, key);
+        if (key->offset >= FIELD(network) && !description->network.node_ranks) break;
         if (key->heading) text_print(text, "\n# %s\n", key->heading);
         if (key->type == KEY_RATE && value == 0) continue;
         text_print(text, "%s = ", key->name);
@@ -247,6 +252,7 @@ Description description_parse(Context *context, const char *source, const char *
     r.version_line = r.file.line;
     while (key_values_next(&r.file)) read_key(&r, r.file.key, r.file.value);
     derive_facts(&r.description.machine);
+    if (!r.description.network.node_ranks) r.description.network.node_ranks = r.description.machine.cores;
     derive_rates(&r.description.rates, &r.description.machine);
     check_consistency(&r);
     return r.description;

@@ -19,9 +19,17 @@ typedef struct {
     double core_to_core_ns;
 } Rates;
 
+/* Between the nodes of a cluster, each of which is the described machine. */
+typedef struct {
+    int node_ranks;
+    double latency_us, link_gbs; /* of one message, and from one node */
+    double bisection_gbs;        /* from one half of the nodes to the other; 0 for as much as their links */
+} NetworkRates;
+
 typedef struct {
     Machine machine;
     Rates rates;
+    NetworkRates network;
 } Description;
 
 /* Keys that are left out get defaults that do not depend on the host. Errors name the source and the line. */

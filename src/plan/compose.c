@@ -83,11 +83,6 @@ static const Term *as_transpose(Steps *s, const Target *target) {
     return kron(t, outer, size % tile ? DIRECT_SUM(t, tiles, tile_of(t, size % tile, row, width)) : tiles);
 }
 
-static const Term *on_both_parts(Terms *t, const Term *real) {
-    return PRODUCT(t, ATOM(t, TERM_PACK, real->rows), kron(t, real, identity(t, 2)),
-                   ATOM(t, TERM_UNPACK, real->columns));
-}
-
 /* The innermost axis goes first, so that the outer ones work in the output. Towards a real output it goes last.
  * But a real DFT is always nearer to the real array than any complex one. */
 static const Term *nested(const Steps *s) {

@@ -1,11 +1,12 @@
 /* The parts of whorl.h that need the compiler, and the library's texts. */
 #include "base/clock.h"
 #include "formula/selection.h"
-#include "formula/syntax.h"
+
 #include "plan/axis.h"
 #include "plan/cache.h"
+#include "plan/compile.h"
 #include "plan/request.h"
-#include "plan/title.h"
+
 #include "plan/wisdom/use.h"
 
 #include <string.h>
@@ -22,15 +23,8 @@ typedef struct {
     bool is_on_deep_stack;
 } Creation;
 
-static whorl_cost cost_of_compilation(const Compilation *c) {
-    Counts counts = program_counts(&c->program);
-    return (whorl_cost){counts.additions, counts.multiplications, counts.fused_multiply_adds, c->cost.cycles,
-                        c->seconds};
-}
-
 /* So that they get what was just learnt. */
-static void drop_plans_of_less_effort(Context *context, const Problem *problem, size_t bytes) {
-    Problem *lesser = arena_copy(context, problem, 1, bytes);
+static void drop_plans_of_less_effort(Problem *lesser, size_t bytes) {
     while (lesser->effort-- > WHORL_ESTIMATE) {
         lesser->time_limit = lesser->effort == WHORL_ESTIMATE ? 0 : WHORL_MEASURE_SECONDS;
         for (lesser->wisdom = WHORL_USE_WISDOM; lesser->wisdom <= WHORL_ONLY_WISDOM; lesser->wisdom++)
@@ -52,28 +46,15 @@ static void compile(Context *context, void *argument) {
     Terms terms = {.context = context};
     Request request = problem_request(&terms, problem);
     request.timing_offset = creation->given->timing_offset; /* not in the key: one timing serves all alignments */
+    Problem *room = arena_copy(context, problem, 1, creation->problem_bytes);
     WisdomEntries wisdom = wisdom_find(context, &request);
     if (has_formulas(wisdom) && !creation->is_on_deep_stack) {
         compile_on_deep_stack(context, creation);
         return;
     }
-    bool is_known = wisdom_apply(&terms, &request, wisdom);
-    if (problem->wisdom == WHORL_ONLY_WISDOM && !is_known && request.formula)
-        context_fail(context, WHORL_NO_WISDOM, "there is no wisdom of that effort for this problem");
-    Compilation compiled = request.formula ? pipeline_compile(&terms, &request) : (Compilation){0};
-    if (problem->wisdom == WHORL_ADD_WISDOM && !is_known) wisdom_learn(context, &request, &compiled);
-    if (problem->wisdom == WHORL_ADD_WISDOM && compiled.tuned)
-        drop_plans_of_less_effort(context, problem, creation->problem_bytes);
-    Text formula = text_create(context);
-    if (compiled.formula) formula_print(&formula, compiled.formula);
-    const char *title = is_verbose() ? plan_title(context, problem, &request, compiled.program.threads) : NULL;
-    Executable executable = executable_create(context, request.target.machine.isa, &compiled.program);
-    whorl_plan *plan = plan_assemble(context, executable, &formula, problem, creation->problem_bytes);
-    plan->in_place = problem->in_place;
-    plan->cost = cost_of_compilation(&compiled);
-    if (title)
-        plan->tally = tally_plan(title, is_known ? "wisdom" : wisdom_word(WISDOM_EFFORT, problem->effort),
-                                 executable.code ? isa_name(problem->isa) : "interpreter", seconds_now() - start);
+    whorl_plan *plan = plan_compile(&terms, &request, wisdom, problem, creation->problem_bytes, start);
+    if (problem->wisdom == WHORL_ADD_WISDOM && plan->cost.measured_seconds > 0)
+        drop_plans_of_less_effort(room, creation->problem_bytes);
     *creation->plan = cache_insert(plan);
 }
 

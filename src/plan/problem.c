@@ -12,16 +12,16 @@
 static const double default_time_limits[] = {
     [WHORL_ESTIMATE] = 0, [WHORL_MEASURE] = WHORL_MEASURE_SECONDS, [WHORL_PATIENT] = WHORL_PATIENT_SECONDS};
 
-static void check_version(Context *context, const whorl_problem *given, size_t bytes) {
-    if (!given) context_fail(context, WHORL_INVALID, "the problem is NULL");
-    if (bytes < sizeof *given)
-        context_fail(context, WHORL_INVALID, "problem_size is %zu, less than any version's", bytes);
-    for (size_t i = sizeof *given; i < bytes; i++)
+void check_version(Context *context, const char *what, const void *given, size_t bytes, size_t known_bytes) {
+    if (!given) context_fail(context, WHORL_INVALID, "%s is NULL", what);
+    if (bytes < known_bytes)
+        context_fail(context, WHORL_INVALID, "the size of %s is %zu, less than any version's", what, bytes);
+    for (size_t i = known_bytes; i < bytes; i++)
         if (((const char *)given)[i])
-            context_fail(context, WHORL_INVALID, "the problem sets a field that Whorl %s does not have", WHORL_VERSION);
+            context_fail(context, WHORL_INVALID, "%s sets a field that Whorl %s does not have", what, WHORL_VERSION);
 }
 
-static void check_enumerator(Context *context, const char *name, unsigned value, unsigned last) {
+void check_enumerator(Context *context, const char *name, unsigned value, unsigned last) {
     if (value > last) context_fail(context, WHORL_INVALID, "%s is %d, which is not a whorl_%s", name, (int)value, name);
 }
 
@@ -102,7 +102,7 @@ static int threads_of(const whorl_problem *given) {
 }
 
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes) {
-    check_version(context, given, given_bytes);
+    check_version(context, "the problem", given, given_bytes, sizeof *given);
     check_choices(context, given);
     int rank = given->formula ? 1 : rank_of(context, "n", given->rank, given->n, 1);
     int batch_rank = rank_of(context, "batch", given->batch_rank, given->batch, 0);

@@ -27,6 +27,10 @@ static inline bool is_real_to_real_kind(int kind) {
     return !is_complex_kind(kind) && !is_halving_kind(kind) && kind != WHORL_COPY;
 }
 
+/* For a structure of the caller's, which may be a later version's. */
+void check_version(Context *context, const char *what, const void *given, size_t bytes, size_t known_bytes);
+void check_enumerator(Context *context, const char *name, unsigned value, unsigned last);
+
 /* *bytes gets its whole size. */
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes);
 

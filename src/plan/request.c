@@ -19,7 +19,7 @@ static Layout layout_of(const Steps *s, int side, int64_t split) {
     return layout;
 }
 
-static void check_outputs_apart(Context *context, Layout out) {
+void check_outputs_apart(Context *context, Layout out) {
     Overlap overlap = layout_overlap(context, out);
     if (overlap == OVERLAP_NONE) return;
     Text axes = text_create(context);
@@ -35,8 +35,7 @@ static void check_outputs_apart(Context *context, Layout out) {
                  "output axes interleave over more than 2^22 reals, too many to rule out an overlap: %s", axes.bytes);
 }
 
-/* They would be right, but left to the interpreter. */
-static void refuse_what_has_no_codelets(Context *context, const Problem *problem, const Catalogue *catalogue) {
+void refuse_what_has_no_codelets(Context *context, const Problem *problem, const Catalogue *catalogue) {
     if (!catalogue->has_type[problem->type])
         context_fail(context, WHORL_INVALID, "this library was generated without %s",
                      problem->type == WHORL_F32 ? "f32" : "f64");

@@ -6,3 +6,7 @@
 
 /* Its formula is NULL for an empty batch. */
 Request problem_request(Terms *t, const Problem *problem);
+
+/* They would be right, but left to the interpreter. */
+void refuse_what_has_no_codelets(Context *context, const Problem *problem, const Catalogue *catalogue);
+void check_outputs_apart(Context *context, Layout out);

@@ -13,6 +13,7 @@ typedef struct {
     const Term *padding; /* from the formula's result to the output */
     whorl_kind kind;
     Axis sides[2];
+    int number; /* for a caller that must find it again after the steps are put in order */
 } Step;
 
 typedef struct {

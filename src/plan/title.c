@@ -16,13 +16,13 @@ static void print_axes(Text *text, const Problem *problem) {
 const char *plan_title(Context *context, const Problem *problem, const Request *request, int threads) {
     enum { LEVELS_SHOWN = 3 };
     Text text = text_create(context);
-    text_print(&text, "%s ", problem->type == WHORL_F32 ? "f32" : "f64");
-    if (problem->has_formula && request->formula)
+    text_print(&text, "%s ", request->target.real_bytes == sizeof(float) ? "f32" : "f64");
+    if (!problem || (problem->has_formula && request->formula))
         formula_print_outline(&text, request->formula, LEVELS_SHOWN);
     else
         print_axes(&text, problem);
     text_print(&text, ", %s", layouts_text(context, request->arrays.in, request->arrays.out));
-    if (problem->in_place) text_print(&text, ", in place");
+    if (request->arrays.in_place) text_print(&text, ", in place");
     if (threads > 1) text_print(&text, ", %d threads", threads);
     return text.bytes;
 }

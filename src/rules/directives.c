@@ -55,7 +55,7 @@ static const Term *follow(Director d, const Term *term) {
             context_fail(context, WHORL_TOO_LARGE, "a directive stands among more than %d factors", MAX_TERM_DEPTH);
         return follow_factors(d, factors.items, factors.count);
     }
-    if (term->kind == TERM_IMPORT && !d.keeps_imports) return follow(d, term->child[0]);
+    if (term->kind == TERM_DIST || (term->kind == TERM_IMPORT && !d.keeps_imports)) return follow(d, term->child[0]);
     d.keeps_imports &= term->kind != TERM_TABLE && term->kind != TERM_IMPORT;
     const Term **children = NEW(context, const Term *, term->count);
     for (int64_t i = 0; i < term->count; i++) children[i] = follow(d, term->child[i]);

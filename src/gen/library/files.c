@@ -133,7 +133,8 @@ LibraryFiles library_files(const Library *library) {
     LibraryFiles files = {0};
     add_codelets(library, &files);
     for (const Embedded *file = embedded_files; file->path; file++)
-        if (!strstr(file->path, "/templates/")) PUSH(context, files, (LibraryFile){file->path, file->text});
+        if (!strstr(file->path, "/templates/") && (library->has_mpi || !strstr(file->path, "mpi")))
+            PUSH(context, files, (LibraryFile){file->path, file->text});
     Text objects = text_create(context), summary = text_create(context), makefile = text_create(context);
     for (int i = 0; i < files.count; i++) {
         const char *dot = strrchr(files.items[i].path, '.');
@@ -147,7 +148,7 @@ LibraryFiles library_files(const Library *library) {
                : library->has_type[WHORL_F64] ? "f64 and f32"
                                               : "f32",
                library->machine.c_target);
-    TEMPLATE(&makefile, "Makefile.in", summary.bytes, objects.bytes);
+    TEMPLATE(&makefile, "Makefile.in", summary.bytes, objects.bytes, library->has_mpi ? "mpicc" : "$(CC)");
     PUSH(context, files, (LibraryFile){"Makefile", makefile.bytes});
     PUSH(context, files,
          (LibraryFile){"tuning.txt",

@@ -46,6 +46,7 @@ typedef struct {
     Catalogue catalogue;
     int64_t bytes;
     Text tuning_log;
+    bool has_mpi;
 } Library;
 
 /* The steps, in order. Tuning may be left out. */

@@ -40,6 +40,8 @@ int wisdom_choice(const WisdomEntry *entry, WisdomField field) {
     return -1;
 }
 
+bool is_for_ranks(const WisdomEntry *entry) { return strstr(entry->field[WISDOM_PROBLEM], "dist("); }
+
 WisdomField first_difference(const WisdomEntry *a, const WisdomEntry *b) {
     WisdomField field = 0;
     while (field < WISDOM_FIELDS && strcmp(a->field[field], b->field[field]) == 0) field++;

@@ -41,6 +41,10 @@ static inline bool has_formulas(WisdomEntries entries) {
     return false;
 }
 
+/* Its formula may be too large to run in one process, so it is not verified. It only names one of the rules' results.
+ */
+bool is_for_ranks(const WisdomEntry *entry);
+
 /* The first field in which they differ, or else WISDOM_FIELDS. */
 WisdomField first_difference(const WisdomEntry *a, const WisdomEntry *b);
 

@@ -113,6 +113,7 @@ static const Term *term_of(Terms *t, const Request *request, const char *text) {
 static bool recollect(Terms *t, Request *request, const WisdomEntry *entry) {
     const Term *problem = term_of(t, request, entry->field[WISDOM_PROBLEM]),
                *solution = to_stand_for(t, problem, term_of(t, request, entry->field[WISDOM_FORMULA]));
+    if (is_for_ranks(entry)) return false;
     if (!is_finished(solution) || solution->threads != problem->threads) return false;
     request->wisdom = COPY(t->context, Recollection, (&(Recollection){problem, solution, request->wisdom}), 1);
     return problem == follow_directives(t, request->formula, &request->target, request->threads, request->is_printed);

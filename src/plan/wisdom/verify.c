@@ -49,7 +49,7 @@ static void verify_all(Context *context, void *argument) {
     context_use_default_arithmetic(context);
     for (WisdomEntry *entry = import->entries.items; entry < import->entries.items + import->entries.count; entry++) {
         whorl_error error;
-        if (*entry->field[WISDOM_FORMULA] && context_run(verify, entry, &error))
+        if (*entry->field[WISDOM_FORMULA] && !is_for_ranks(entry) && context_run(verify, entry, &error))
             context_fail(context, error.status, "%s%s:%d: this entry is refused: %s", SHOWN_PATH(import->source),
                          entry->line, error.message);
     }

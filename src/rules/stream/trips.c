@@ -21,19 +21,19 @@ int64_t first_trip_length(int64_t n, int64_t longest) {
     return length;
 }
 
-/* The twiddles of every low-th column. */
-static const Term *coarse_twiddles(Terms *t, int64_t rows, Columns columns, int64_t low, int64_t order) {
-    int64_t high = columns.count / low;
-    if (columns.count == columns.all && order % low == 0) return ATOM(t, TERM_TWIDDLE, rows * high, high, order / low);
-    return table(t, PRODUCT(t, kron(t, identity(t, rows * high), window(t, 1, low, 0)),
-                            kron(t, identity(t, rows), window(t, columns.count, columns.all, columns.first)),
+const Term *twiddles_of_columns(Terms *t, int64_t rows, Columns columns, int64_t order) {
+    int64_t step = max64(columns.step, 1), count = columns.count;
+    if (columns.first == 0 && order % step == 0) return ATOM(t, TERM_TWIDDLE, rows * count, count, order / step);
+    return table(t, PRODUCT(t, kron(t, identity(t, rows * count), window(t, 1, step, 0)),
+                            kron(t, identity(t, rows), window(t, count * step, columns.all, columns.first)),
                             ATOM(t, TERM_TWIDDLE, rows * columns.all, columns.all, order)));
 }
 
 const Term *split_twiddles(Terms *t, int64_t rows, Columns columns, int64_t low, int64_t order) {
-    int64_t high = columns.count / low;
-    const Term *coarse = coarse_twiddles(t, rows, columns, low, order);
-    const Term *fine = kron(t, identity(t, high), ATOM(t, TERM_TWIDDLE, rows * low, low, order));
+    int64_t high = columns.count / low, step = max64(columns.step, 1);
+    const Term *coarse = twiddles_of_columns(t, rows, (Columns){columns.first, high, columns.all, low * step}, order);
+    const Term *fine =
+        kron(t, identity(t, high), twiddles_of_columns(t, rows, (Columns){0, low, columns.all, step}, order));
     return PRODUCT(t, exchanged(t, high, rows, low), fine, exchanged(t, rows, high, low),
                    kron(t, coarse, identity(t, low)));
 }

@@ -9,9 +9,13 @@ int64_t first_trip_length(int64_t n, int64_t longest);
 /* Some columns of a matrix that has `all` of them. */
 typedef struct {
     int64_t first, count, all;
+    int64_t step; /* from one to the next; 0 means 1 */
 } Columns;
 
-/* For those columns of T(rows·all, all, order): the same as two factors, whose tables have rows·low and
+/* Those columns of T(rows·all, all, order). */
+const Term *twiddles_of_columns(Terms *t, int64_t rows, Columns columns, int64_t order);
+
+/* The same as two factors, whose tables have rows·low and
  * rows·count/low entries. low divides count. */
 const Term *split_twiddles(Terms *t, int64_t rows, Columns columns, int64_t low, int64_t order);
 

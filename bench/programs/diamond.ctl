@@ -1,0 +1,11 @@
+; Photonic bands of dielectric spheres on a diamond lattice.
+(set! geometry-lattice (make lattice (basis1 0 1 1) (basis2 1 0 1) (basis3 1 1 0)
+                         (basis-size (sqrt 0.5) (sqrt 0.5) (sqrt 0.5))))
+(define (ball at) (make sphere (center at at at) (radius 0.25) (material (make dielectric (epsilon 12)))))
+(set! geometry (list (ball 0.125) (ball -0.125)))
+(set! k-points (list (vector3 0 0.5 0.5) (vector3 0 0.5 0) (vector3 0.25 0.75 0.5)))
+(set! resolution 48)
+(set! num-bands 6)
+(set! tolerance 1e-9)
+(set! deterministic? true)
+(run)

@@ -1,0 +1,15 @@
+/* Exchanges on MPI: as messages between pairs, or as an all-to-all among the ranks that they connect. */
+#pragma once
+
+#include "dist/network.h"
+
+#include <mpi.h>
+
+Route *route_create(MPI_Comm comm, const Shipment *shipment);
+void route_connect(Route *route);
+void route_start(Route *route, int chunk, const void *from, void *to);
+void route_finish(Route *route);
+void route_destroy(Route *route);
+
+/* Programs destroy plans after MPI_Finalize, which has then taken MPI's objects with it. */
+bool is_mpi_running(void);
