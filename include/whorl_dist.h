@@ -90,7 +90,7 @@ typedef struct whorl_dist_plan whorl_dist_plan;
 WHORL_API whorl_status whorl_dist_execute(whorl_dist_plan *plan, const void *in, void *out);
 WHORL_API void whorl_dist_destroy(whorl_dist_plan *plan);
 
-/* This rank's seconds. Packing is any pass that only copies; communicating includes waiting for others. */
+/* This rank's seconds. Packing is all copying within the rank; communicating includes waiting for others. */
 typedef struct whorl_dist_times {
     double computing, packing, communicating;
 } whorl_dist_times;

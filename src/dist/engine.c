@@ -114,14 +114,14 @@ static bool all_ranks_find(Network *network, bool holds) {
     return value;
 }
 
-static bool perform(const Engine *e, const Instruction *instruction, const char *from, char *to) {
+static bool perform(const Engine *e, const Instruction *instruction, const char *from, char *to, double *packing) {
     const Action *a = &instruction->action;
     switch (a->act) {
     case ACT_COMPUTE:
     case ACT_COPY: whorl_execute(instruction->plan, from, to); break;
     case ACT_CALL: return e->local_dft(a->kind, a->n, a->count, from, to, e->local_data) == 0;
-    case ACT_START: e->network->route_start(e->routes[a->shipment], a->chunk, from, to); break;
-    case ACT_FINISH: e->network->route_finish(e->routes[a->shipment]); break;
+    case ACT_START: *packing = e->network->route_start(e->routes[a->shipment], a->chunk, from, to); break;
+    case ACT_FINISH: *packing = e->network->route_finish(e->routes[a->shipment]); break;
     case ACT_BARRIER:
         atomic_thread_fence(memory_order_seq_cst);
         e->network->barrier(e->network, WITHIN_NODE);
@@ -147,11 +147,13 @@ whorl_status engine_run(const Engine *e, const void *in, void *out, bool only_ex
         Act act = i->action.act;
         if (only_exchanges && act < ACT_START) continue;
         before = times ? seconds_now() : 0;
-        is_well &= perform(e, i, at(e, i->action.from, in, out), at(e, i->action.to, in, out));
-        if (times)
-            *(act == ACT_COPY   ? &times->packing
-              : act < ACT_START ? &times->computing
-                                : &times->communicating) += seconds_now() - before;
+        double packing = 0;
+        is_well &= perform(e, i, at(e, i->action.from, in, out), at(e, i->action.to, in, out), &packing);
+        if (!times) continue;
+        times->packing += packing;
+        *(act == ACT_COPY   ? &times->packing
+          : act < ACT_START ? &times->computing
+                            : &times->communicating) += seconds_now() - before - packing;
     }
     return !e->local_dft || all_ranks_find(e->network, is_well) ? WHORL_OK : WHORL_INVALID;
 }

@@ -76,8 +76,9 @@ bool is_shared(const Task *task, const Description *cluster, const Course *cours
 }
 
 double estimate_leg(const Task *task, const Description *cluster, const Course *course, int at) {
-    static const double PER_FURTHER_AXIS = 0.5; /* of a trip over memory; neighbouring axes share part of one */
-    static const double TWIDDLE_FLOPS = 12;     /* from two tables */
+    static const double PER_FURTHER_AXIS = 0.5;   /* of a trip over memory; neighbouring axes share part of one */
+    static const double SHORTEST_FULL_SPEED = 16; /* a shorter pass waits for its loads and stores */
+    static const double TWIDDLE_FLOPS = 12;       /* from two tables */
     const Leg *leg = &course->legs.items[at];
     double flops = 0, trips = 0;
     for (const Operation *o = leg->operations.items; o < leg->operations.items + leg->operations.count; o++) {
@@ -85,8 +86,9 @@ double estimate_leg(const Task *task, const Description *cluster, const Course *
         if (o->deed != DO_APPLY) continue;
         double length = (double)o->term->widest,
                copies = (double)largest_share(o->placement) / (double)o->term->columns;
-        flops +=
-            term_is(o->term, IS_MOVE) ? 0 : copies * length * log2(length) * (term_is(o->term, IS_LINEAR) ? 5 : 2.5);
+        flops += term_is(o->term, IS_MOVE) ? 0
+                                           : copies * length * log2(fmax(length, SHORTEST_FULL_SPEED)) *
+                                                 (term_is(o->term, IS_LINEAR) ? 5 : 2.5);
         bool is_long =
             length * item_bytes(task, false) * (o->inner > 1 ? 16 : 1) > (double)cluster->machine.cache[1].bytes;
         trips += (trips > 0 ? PER_FURTHER_AXIS : 1) + 2 * is_long;

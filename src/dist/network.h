@@ -31,8 +31,9 @@ struct whorl_network {
 
     Route *(*route_create)(Network *, const Shipment *); /* NULL if there is no memory */
     void (*route_connect)(Route *);
-    void (*route_start)(Route *, int chunk, const void *from, void *to);
-    void (*route_finish)(Route *);
+    /* These two return the seconds that they spent on copies. */
+    double (*route_start)(Route *, int chunk, const void *from, void *to);
+    double (*route_finish)(Route *);
     void (*route_destroy)(Route *);
     void (*destroy)(Network *);
 };

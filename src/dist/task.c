@@ -195,7 +195,7 @@ Task task_read(Terms *t, const whorl_problem *problem, size_t problem_bytes, con
     }
     const Term *last = task.steps.steps[task.steps.count - 1].formula;
     if (last->has_directives) flatten(t, last, ranks, (Breakdown){.ranks = ranks}); /* checks its ranks */
- TermList shape = {0};
+    TermList shape = {0};
     if (p->has_formula && !p->dimensions[p->batch_rank].out_n) task.steps = axes_of_formula(t, &task.steps, &shape);
     task_formula(&task, NULL); /* checks the sizes */
     for (int side = IN; side <= OUT; side++) task.ends[side] = end_by_axes(&task, side, shape);

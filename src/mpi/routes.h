@@ -7,8 +7,8 @@
 
 Route *route_create(MPI_Comm comm, const Shipment *shipment);
 void route_connect(Route *route);
-void route_start(Route *route, int chunk, const void *from, void *to);
-void route_finish(Route *route);
+double route_start(Route *route, int chunk, const void *from, void *to);
+double route_finish(Route *route);
 void route_destroy(Route *route);
 
 /* Programs destroy plans after MPI_Finalize, which has then taken MPI's objects with it. */
