@@ -79,6 +79,11 @@ static const char generator_and_formulas[] =
     "  whorl verify 'DFT(32)' --equals '(DFT(4) x I(8)) * T(32,8) * (I(4) x DFT(8)) * L(32,4)'\n"
     "\n"
     "The exit status is 0 for success, 1 if verify or search finds a difference, and 2 for bad input.\n"
+    "For MPI ranks, in explain, model, gen and search; and in mpirun whorl-mpi run|bench, without --ranks:\n"
+    "  --ranks P; --from, --to slabs|transposed|cyclic|any|GRID, such as 4x2\n"
+    "  --exchange alltoall|pairwise|shared; --chunks C; --algorithm transposing|binary; --node-ranks N\n"
+    "  --mpi                 with gen --library: add whorl_mpi.h\n"
+    "\n"
     "WHORL_ISA=avx512|avx2|interpreter caps the instruction set.\n";
 
 void print_help(void) { printf("%s%s", commands, generator_and_formulas); }
