@@ -135,7 +135,7 @@ static long ELEMENTS(int rank, int side) {
     return whorl_shares_of(shares, shares + 1, &problem, NULL, rank, 3, NULL) ? -1 : shares[side].room;
 }
 static whorl_dist_plan *plan;
-#define TRANSFORM whorl_mpi_plan_create(&plan, &problem, NULL, MPI_COMM_WORLD, NULL) || whorl_dist_execute(plan, in, out)
+#define TRANSFORM whorl_mpi_plan_create(&plan, &problem, 0, MPI_COMM_WORLD, 0) || whorl_dist_execute(plan, in, out)
 """
 
 

@@ -64,7 +64,7 @@ static Operations with_output(const Task *task, Operations list, bool defers) {
     Operations all = {0};
     int last = list.count - 1;
     while (last >= 0 && list.items[last].deed == DO_SCALE) last--;
-    Operation output = {DO_PLACE, .placement = task->ends[OUT].placement};
+    Operation output = {.deed = DO_PLACE, .placement = task->ends[OUT].placement};
     defers = defers && last >= 0 && list.items[last].deed == DO_APPLY && !output.placement.is_bricks &&
              list.items[last].term->rows == list.items[last].term->columns;
     for (int i = 0; i <= list.count; i++) {

@@ -44,7 +44,7 @@ static void add_run(Context *context, Part *part, Run run) {
         last->length += run.length;
     } else if (last->length == run.length && last->count < LONGEST_RUN &&
                (last->count == 1 || run.offset == last->offset + last->count * last->step)) {
-        last->step = (run.offset - last->offset) / last->count;
+        if (last->count == 1) last->step = run.offset - last->offset;
         last->count++;
     } else {
         PUSH(context, part->runs, run);

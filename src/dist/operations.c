@@ -32,7 +32,7 @@ int64_t even_factor(int64_t n, int64_t of_factor, int64_t of_cofactor) {
 }
 
 static void add(Flattener *f, Deed deed, const Term *term, int64_t outer, int64_t inner) {
-    PUSH(f->terms->context, f->result.list, (Operation){deed, outer, inner, term});
+    PUSH(f->terms->context, f->result.list, (Operation){outer, inner, term, deed});
 }
 
 static void walk(Flattener *f, const Term *term, int64_t outer, int64_t inner);
@@ -42,10 +42,10 @@ static void cut_dft(Flattener *f, const Term *dft, int64_t m, int64_t outer, int
     Terms *t = f->terms;
     int64_t n = dft->rows / m;
     bool in_time = f->breakdown.cut == CUT_IN_TIME;
-    Operation steps[] = {{DO_APPLY, outer, n * inner, resized(t, dft, m)},
-                         {DO_SCALE, outer, inner, twiddles(t, dft, n)},
-                         {DO_APPLY, outer * m, inner, resized(t, dft, n)},
-                         {DO_SWAP, outer, inner, stride_permutation(t, m * n, in_time ? m : n)}};
+    Operation steps[] = {{outer, n * inner, resized(t, dft, m), DO_APPLY},
+                         {outer, inner, twiddles(t, dft, n), DO_SCALE},
+                         {outer * m, inner, resized(t, dft, n), DO_APPLY},
+                         {outer, inner, stride_permutation(t, m * n, in_time ? m : n), DO_SWAP}};
     for (int i = 0; i < LENGTH(steps); i++)
         PUSH(t->context, f->result.list, steps[in_time ? LENGTH(steps) - 1 - i : i]);
 }
@@ -64,7 +64,7 @@ static void cut_in_halves(Flattener *f, const Term *dft, int bits, int64_t outer
         }
         digits[bits + 2] = whole_digit(inner);
         PUSH(t->context, f->result.list,
-             (Operation){DO_PLACE, .placement = placement_of(t->context, digits, bits + 3)});
+             (Operation){.deed = DO_PLACE, .placement = placement_of(t->context, digits, bits + 3)});
         int64_t length = dft->rows >> stage, radix = stage < bits ? 2 : rest;
         add(f, DO_APPLY, resized(t, dft, radix), outer << stage, length / radix * inner);
         if (stage < bits) add(f, DO_SCALE, twiddles(t, resized(t, dft, length), length / 2), outer << stage, inner);
@@ -116,7 +116,8 @@ static void walk_factors(Flattener *f, const Term *term, int64_t outer, int64_t 
     for (int i = 0; i < factors.count; i++) places |= is_distribution(factors.items[i]);
     if (places)
         PUSH(context, f->result.list,
-             (Operation){DO_PLACE, .placement = placement_from(context, factors.items, factors.count, f->ranks)});
+             (Operation){.deed = DO_PLACE,
+                         .placement = placement_from(context, factors.items, factors.count, f->ranks)});
     f->result.has_placements |= places;
     outer *= term->columns;
     for (int i = factors.count - 2; i > 0; inner *= factors.items[i--]->rows) {

@@ -14,11 +14,11 @@ typedef enum {
 
 /* I(outer) ⊗ term ⊗ I(inner) */
 typedef struct {
-    Deed deed;
     int64_t outer, inner;
     const Term *term;
-    Placement placement;    /* the new one; or once it has a place in a course, the one that it works in, */
-    int first, middle, end; /* where these are the term's digits */
+    Deed deed;
+    int first, middle, end; /* once it has a place in a course, the term's digits */
+    Placement placement;    /* in this; for DO_PLACE, the new one */
 } Operation;
 
 typedef LIST(Operation) Operations;

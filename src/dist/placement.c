@@ -71,7 +71,8 @@ void placements_align(Context *context, Placement *a, Placement *b) {
 Groups groups_of(Context *context, Placement a, Placement b) {
     Groups groups = {0};
     for (int i = 0, j = 0; i < a.count;) {
-        Group group = {{i, j}, .n = a.digits[i++].n};
+        Group group = {{i, j}, .n = a.digits[i].n};
+        i++;
         for (int64_t other = 1; other != group.n;) {
             if (other < group.n)
                 other *= b.digits[j++].n;
