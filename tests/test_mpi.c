@@ -250,6 +250,8 @@ TERMS_TEST(there_are_no_more_messages_than_the_algorithms_need) {
         check_counts(t->context, line, block_cyclic, transposed, 1);
         check_counts(t->context, line, transposed, transposed, 1);
     }
+    const whorl_distribution long_blocks = {WHORL_GRID, .ranks = {ranks}, {192 * 4 / ranks}};
+    if (ranks == 4) check_counts(t->context, (whorl_problem){.n = {192 * 384}}, long_blocks, long_blocks, 2);
     check_counts(t->context, plane, slabs, slabs, 2);
     check_counts(t->context, plane, slabs, transposed, 1);
     check(t->context, plane, &(whorl_dist_options){.exchange = WHORL_PAIRWISE, .chunks = 3});
@@ -319,7 +321,9 @@ static void a_fault_on_one_rank_is_an_error_on_all(void **state) {
     check_refusal((whorl_problem){.n = {is_odd ? -1 : 16}}, none, ranks > 1 ? "on rank" : "positive");
     check_refusal(square, (whorl_dist_options){{WHORL_GRID, .ranks = {ranks, 2}}}, "needs");
     check_refusal(square, (whorl_dist_options){{WHORL_BRICKS, .count = {is_odd ? 15 : 0, 16}}}, "do not cover");
-    check_refusal(square, (whorl_dist_options){.out.stride = {16, me > 0}}, "overlap");
+    check_refusal(square, (whorl_dist_options){.out.stride = {me > 0 ? 16 : 1, 1}}, "overlap");
+    check_refusal(square, (whorl_dist_options){.in.stride = {16}}, "stride");
+    check_refusal(square, (whorl_dist_options){.in.ranks = {1}}, "WHORL_GRID");
 
     whorl_dist_plan *plan = dist_plan_of(&square, NULL);
     double x[512] = {0}, y[512];
@@ -351,11 +355,17 @@ static void the_helpers_move_arrays(void **state) {
     assert_int_equal(whorl_mpi_reverse_digits(&line, 3, NULL, part, other, all, NULL), WHORL_OK);
     assert_int_equal(whorl_mpi_gather(&line, NULL, other, 0, part, all, NULL), WHORL_OK);
     assert_true(me > 0 || (part[1] == 81 && part[3 + 2 * 81] == 27 + 2 && part[N - 1] == N - 1));
+    assert_int_equal(whorl_mpi_transpose(&line, part, other, all, NULL), WHORL_INVALID);
+    assert_int_equal(whorl_mpi_gather(&line, NULL, other, me == 1 ? -1 : 0, part, all, NULL), ranks > 1);
     assert_int_equal(whorl_mpi_scatter(&line, ranks, whole, NULL, part, all, NULL), WHORL_INVALID);
 }
 
 TERMS_TEST(a_tuned_plan_comes_back_from_one_ranks_wisdom) {
     whorl_problem problem = {.n = {48, 40}, .effort = WHORL_MEASURE, .wisdom = WHORL_ADD_WISDOM, .time_limit = 0.01};
+    whorl_dist_destroy(dist_plan_of(&problem, &(whorl_dist_options){.exchange = WHORL_ALL_TO_ALL, .chunks = 4}));
+    problem.wisdom = WHORL_ONLY_WISDOM;
+    check_refusal(problem, (whorl_dist_options){0}, "no wisdom");
+    problem.wisdom = WHORL_ADD_WISDOM;
     whorl_dist_plan *tuned = dist_plan_of(&problem, NULL);
     assert_int_equal(whorl_mpi_wisdom_gather(WHORL_BOTH, MPI_COMM_WORLD), WHORL_OK);
     char *text = NULL;

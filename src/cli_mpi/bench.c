@@ -60,7 +60,7 @@ void command_bench_on_ranks(Invocation *call) {
            time_text(planning).bytes);
     for (int i = 0; i < FIGURES; i++) printf("%-17s%s\n", names[i], time_text(whole.seconds[i]).bytes);
     printf("%-17s%s\n", "exchanges alone", time_text(alone.seconds[TOTAL]).bytes);
-    printf("%-17s%lld messages of %s in all, in %lld exchanges\n", "rank 0 sends", (long long)traffic.messages,
+    printf("%-17s%lld messages of %s in all; exchanges: %lld\n", "rank 0 sends", (long long)traffic.messages,
            bytes_text((double)traffic.bytes).bytes, (long long)traffic.exchanges);
     if (flops > 0)
         printf("%-17s%.1f GFLOP/s, counting 5 n log2(n), or half for real data\n", "speed",

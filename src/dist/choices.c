@@ -142,7 +142,9 @@ static void offer_cuts(Chooser *c, const Term *formula, int64_t ranks, bool defe
     if (wanted != WHORL_TRANSPOSING) offer_breakdown(c, formula, (Breakdown){CUT_IN_HALVES, ranks}, defers);
     int64_t even = even_factor(n, ranks, ranks), in = period_of(&task->ends[IN], ranks),
             out = period_of(&task->ends[OUT], ranks);
-    int64_t factors[] = {even, n / even, in == ranks && out == ranks ? even : even_factor(n, out, in)};
+    int64_t factors[] = {even, n / even, even, even, even};
+    for (int i = 0; i < 3 && (in != ranks || out != ranks); i++)
+        factors[2 + i] = even_factor(n, i == 1 ? ranks : out, i == 2 ? ranks : in);
     for (int i = 0; i < LENGTH(factors) && wanted != WHORL_BINARY_EXCHANGE; i++) {
         if (i > 0 && factors[i] == even) continue;
         offer_breakdown(c, formula, (Breakdown){CUT_IN_FREQUENCY, ranks, n, factors[i]}, defers);

@@ -19,7 +19,10 @@ Description usual_cluster(Context *context, int node_ranks) {
 
 static Request request_of(const Task *task, whorl_effort effort) {
     Request request = contiguous_request(task->terms->context, task->target, task_term(task), false);
+    const whorl_dist_options *o = &task->options;
     request.effort = effort;
+    request.constraints = formatted(task->terms->context, "exchange %d algorithm %d chunks %d node_ranks %d",
+                                    o->exchange, o->algorithm, o->chunks, o->node_ranks);
     return request;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     const Task *task;
     Request request;
     whorl_plan **plan;
+    bool is_trial;
 } Job;
 
 static void compile_pass(Context *context, void *argument) {
@@ -23,7 +24,9 @@ static void compile_pass(Context *context, void *argument) {
     context_use_default_arithmetic(context);
     double start = seconds_now();
     job->request.formula = reinterned(&terms, job->request.formula);
-    *job->plan = plan_compile(&terms, &job->request, wisdom_find(context, &job->request), job->task->problem, 0, start);
+    Problem *settings = COPY(context, Problem, job->task->problem, 1);
+    if (job->is_trial) settings->wisdom = WHORL_USE_WISDOM;
+    *job->plan = plan_compile(&terms, &job->request, wisdom_find(context, &job->request), settings, 0, start);
 }
 
 /* Timing takes private arrays, which for a part of a shared array would be as large as all of it, on every rank. */
@@ -35,7 +38,7 @@ static bool is_worth_timing(Context *context, const Request *request) {
 
 whorl_plan *plan_for_pass(const Task *task, const Request *pass, whorl_effort effort, double seconds) {
     whorl_plan *plan = NULL;
-    Job job = {task, *pass, &plan};
+    Job job = {task, *pass, &plan, (int)effort < task->problem->effort};
     job.request.effort = is_worth_timing(task->terms->context, pass) ? effort : WHORL_ESTIMATE;
     job.request.deadline = seconds_now() + seconds;
     context_run_deep(task->terms->context, compile_pass, &job);

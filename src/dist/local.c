@@ -207,6 +207,11 @@ static const Term *reordering(const Task *task, const Term *dft) {
     if (!task->options.local_order) return identity(t, dft->rows);
     int64_t *frequencies = NEW(t->context, int64_t, dft->rows);
     task->options.local_order((whorl_kind)dft->kind, dft->rows, frequencies, task->options.local_data);
+    bool *is_seen = NEW(t->context, bool, dft->rows);
+    for (int64_t *f = frequencies; f < frequencies + dft->rows; is_seen[*f++] = true)
+        if (*f < 0 || *f >= dft->rows || is_seen[*f])
+            context_fail(t->context, WHORL_INVALID, "local_order must give each frequency under %lld once",
+                         (long long)dft->rows);
     return inverse(t, permutation(t, frequencies, dft->rows));
 }
 

@@ -31,8 +31,8 @@ static uint64_t hash_of_term(Context *context, const Term *term) {
 static void require_same_arguments(const Task *task, Crew *crew) {
     const Problem *p = task->problem;
     const whorl_dist_options *o = &task->options;
-    const int64_t choices[] = {p->type,      p->effort, p->wisdom,     task->ends[IN].is_real, o->exchange,
-                               o->algorithm, o->chunks, o->node_ranks, !o->local_dft};
+    const int64_t choices[] = {p->type, p->effort, p->wisdom, task->ends[IN].is_real};
+    const int64_t options[] = {o->exchange, o->algorithm, o->chunks, o->node_ranks, !o->local_dft};
     uint64_t shape = hash_of_term(crew->context, task_formula(task, NULL)), spreads = 0;
     for (int side = IN; side <= OUT; side++) {
         spreads = hash_mix(spreads, side == IN ? o->in.spread : o->out.spread);
@@ -43,7 +43,9 @@ static void require_same_arguments(const Task *task, Crew *crew) {
     crew_require_same(crew, shape, "the transform, its sizes or its scale");
     crew_require_same(crew, spreads, "the distributions");
     crew_require_same(crew, hash_bytes(0, choices, sizeof choices),
-                      "the type, the input, the effort, the use of wisdom or the options");
+                      "the type, the input, the effort or the use of wisdom");
+    crew_require_same(crew, hash_bytes(0, options, sizeof options),
+                      "exchange, algorithm, chunks, node_ranks or local_dft");
 }
 
 static void settle_bricks(Task *task, int side, Crew *crew) {

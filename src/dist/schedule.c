@@ -58,6 +58,24 @@ static bool overlap(const int64_t *a, const int64_t *b, int digits) {
     return true;
 }
 
+static int by_word(const void *a, const void *b, void *word) {
+    int64_t x = ((const int64_t *)a)[*(int *)word], y = ((const int64_t *)b)[*(int *)word];
+    return (x > y) - (x < y);
+}
+
+/* In order along the digit that is cut finest, so that each meets only its neighbours. */
+static void check_apart(Context *context, int64_t *notes, int64_t count, Placement p) {
+    int words = 1 + 2 * p.count, finest = 0;
+    for (int d = 0; d < p.count; d++) finest = p.digits[d].ranks > p.digits[finest].ranks ? d : finest;
+    int first = 1 + 2 * finest;
+    if (count > 1 && p.count) qsort_r(notes, (size_t)count, (size_t)words * sizeof *notes, by_word, &first);
+    for (const int64_t *a = notes, *end = notes + count * words; a < end; a += words)
+        for (const int64_t *b = a + words; b < end && (!p.count || b[first] < a[first] + a[first + 1]); b += words)
+            if (overlap(a, b, p.count))
+                context_fail(context, WHORL_INVALID, "the bricks of ranks %d and %d overlap", (int)min64(*a, *b),
+                             (int)max64(*a, *b));
+}
+
 /* Each brick's holder tells the ranks that it meets, and those see to it that the bricks cover their share once. */
 static Bricks find_bricks(const Scheduler *s, const Crossing *c, int side) {
     Network *network = s->crew->network;
@@ -76,11 +94,7 @@ static Bricks find_bricks(const Scheduler *s, const Crossing *c, int side) {
     if (count < 0)
         context_fail(s->context, WHORL_NO_MEMORY, "out of memory: could not get room for the other ranks' bricks");
     Bricks bricks = {*heard, count};
-    for (const int64_t *a = bricks.words; a < bricks.words + count * words; a += words)
-        for (const int64_t *b = bricks.words; b < a; b += words)
-            if (overlap(a, b, p.count))
-                context_fail(s->context, WHORL_INVALID, "the bricks of ranks %d and %d overlap", (int)min64(*a, *b),
-                             (int)max64(*a, *b));
+    check_apart(s->context, *heard, count, p);
     met = messages_of(s->context, c, !side, network->rank, NULL, bricks);
     for (int i = 0; i < met.count; i++) covered += met.items[i].elements;
     if (covered != share_size(c->sides[!side], (Seat){network->rank}))

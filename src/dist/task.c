@@ -119,12 +119,37 @@ static bool is_one_axis(const Task *task, int count) {
     return is_so;
 }
 
+/* Returns whether it has strides. */
+static bool check_entries(Context *context, const whorl_distribution *given, const Spread *axes, int count) {
+    bool has_strides = false;
+    for (int i = 0; i < WHORL_MAX_RANK; i++) {
+        has_strides |= given->stride[i] != 0;
+        if (given->stride[i] < 0 || given->stride[i] > MAX_SIZE ||
+            (given->spread == WHORL_ANY_SPREAD && given->stride[i]))
+            context_fail(context, WHORL_INVALID,
+                         "a distribution's strides must be from 0 to 2^48, and 0 for WHORL_ANY_SPREAD");
+        if ((given->spread != WHORL_GRID && (given->ranks[i] || given->block[i])) ||
+            (given->spread != WHORL_BRICKS && (given->first[i] || given->count[i])))
+            context_fail(context, WHORL_INVALID,
+                         "a distribution's ranks and block go with WHORL_GRID, and first and count with WHORL_BRICKS");
+        if (i >= count && (given->stride[i] || given->ranks[i] || given->block[i] || given->count[i]))
+            context_fail(context, WHORL_INVALID, "a distribution has an entry for axis %d, but the array has %d", i,
+                         count);
+    }
+    for (int i = 0; i < count && has_strides; i++)
+        if (!given->stride[i] && axes[i].n > 1)
+            context_fail(context, WHORL_INVALID, "a distribution has strides, but none for axis %d", i);
+    if (given->slab && given->spread > WHORL_TRANSPOSED)
+        context_fail(context, WHORL_INVALID, "slab goes with WHORL_SLABS and WHORL_TRANSPOSED");
+    return has_strides;
+}
+
 /* There is room for one axis more. */
 static End end_from(const Task *task, int side, Spread *axes, int count) {
     Context *context = task->terms->context;
     const whorl_distribution *given = side == IN ? &task->options.in : &task->options.out;
     int first = task->problem->batch_rank;
-    bool transposes = given->spread == WHORL_TRANSPOSED, has_strides = false;
+    bool transposes = given->spread == WHORL_TRANSPOSED;
     if (transposes && is_one_axis(task, count)) fold(task, side, axes, first, count++);
     if (count > WHORL_MAX_RANK)
         context_fail(context, WHORL_TOO_LARGE, "a distributed array has more than %d axes", WHORL_MAX_RANK);
@@ -136,15 +161,7 @@ static End end_from(const Task *task, int side, Spread *axes, int count) {
         lay_brick(context, given, &end, axes);
     else
         lay_blocks(task, given, &end, axes, first + transposes);
-    for (int i = 0; i < WHORL_MAX_RANK; i++) {
-        has_strides |= given->stride[i] != 0;
-        if (given->stride[i] < 0 || given->stride[i] > MAX_SIZE || (end.is_free && given->stride[i]))
-            context_fail(context, WHORL_INVALID,
-                         "a distribution's strides must be from 0 to 2^48, and 0 for WHORL_ANY_SPREAD");
-        if (i >= count && (given->stride[i] || given->ranks[i] || given->block[i] || given->count[i]))
-            context_fail(context, WHORL_INVALID, "a distribution has an entry for axis %d, but the array has %d", i,
-                         count);
-    }
+    bool has_strides = check_entries(context, given, axes, count);
     end.strides = has_strides ? COPY(context, int64_t, given->stride, count)
                               : dense_strides(context, axes, count, task->rank, transposes ? first : NO_AXIS);
     return end;
@@ -176,10 +193,10 @@ static void take_ends_from(Task *task, const Term *formula) {
 Task task_read(Terms *t, const whorl_problem *problem, size_t problem_bytes, const whorl_dist_options *options,
                size_t options_bytes, int64_t rank, int64_t ranks) {
     Context *context = t->context;
-    if (ranks < 1 || ranks > MAX_RANKS || rank < 0 || rank >= ranks)
-        context_fail(context, WHORL_INVALID,
-                     "there must be from 1 to 2^24 ranks, and rank %lld must be one of the %lld", (long long)rank,
-                     (long long)ranks);
+    if (ranks < 1 || ranks > MAX_RANKS)
+        context_fail(context, WHORL_INVALID, "there must be from 1 to 2^24 ranks, not %lld", (long long)ranks);
+    if (rank < 0 || rank >= ranks)
+        context_fail(context, WHORL_INVALID, "there is no rank %lld among %lld", (long long)rank, (long long)ranks);
     size_t bytes = 0;
     const Problem *p = problem_read(context, problem, problem_bytes, &bytes);
     check_problem(context, p);

@@ -22,7 +22,9 @@ static void execute_on(const Plan *plan, Pointers arrays) {
     bool fits = (arrays.in == arrays.out) == problem->in_place &&
                 (!problem->in_split || problem->in_split == split_of(arrays.in, arrays.in_imaginary)) &&
                 (!problem->out_split || problem->out_split == split_of(arrays.out, arrays.out_imaginary));
-    if (fits)
+    if (plan->distributed)
+        plan->execute_distributed(plan, arrays.in, arrays.out);
+    else if (fits)
         whorl_execute(plan->plan, arrays.in, arrays.out);
     else
         execute_elsewhere(plan, arrays);
@@ -32,7 +34,7 @@ void FFTW(execute)(Plan *plan) {
     if (plan->plan)
         whorl_execute(plan->plan, plan->arrays.in, plan->arrays.out);
     else
-        whorl_dist_execute(plan->distributed, plan->arrays.in, plan->arrays.out);
+        plan->execute_distributed(plan, plan->arrays.in, plan->arrays.out);
 }
 
 void FFTW(execute_dft)(Plan *plan, Complex *in, Complex *out) {

@@ -15,7 +15,6 @@ static const IoDim *joined_into(IoDim *room, const int *rank, const int *n, cons
 
 #define REVERSED(list) reversed_into((int[WHORL_MAX_RANK]){0}, rank, list)
 #define JOINED(rank, ...) joined_into((IoDim[WHORL_MAX_RANK]){{0}}, rank, __VA_ARGS__)
-#define EACH(...) __VA_ARGS__
 
 typedef const int *Integers;
 

@@ -30,6 +30,9 @@ typedef double Real;
     WHORL_API void FORTRAN(name##__)(__VA_ARGS__) __attribute__((alias(FORTRAN_PREFIX #name "_")));                    \
     WHORL_API void FORTRAN(name##_)(__VA_ARGS__)
 
+/* Takes the parentheses off a list of arguments. */
+#define EACH(...) __VA_ARGS__
+
 typedef FFTW(complex) Complex;
 typedef FFTW(iodim) IoDim;
 typedef FFTW(iodim64) IoDim64;
@@ -47,7 +50,10 @@ typedef struct FFTW(plan_s) {
     Pointers arrays;
     _Atomic long copies;
     whorl_problem problem;
-    whorl_dist_plan *distributed; /* in place of the plan, from the _mpi library */
+    /* In place of the plan, from the _mpi library. */
+    whorl_dist_plan *distributed;
+    void (*execute_distributed)(const struct FFTW(plan_s) *, const void *in, void *out);
+    void (*release_distributed)(struct FFTW(plan_s) *);
 } Plan;
 
 /* What all the planners have in common. */

@@ -91,7 +91,7 @@ Plan *FFTW(copy_plan)(Plan *plan) {
 void FFTW(destroy_plan)(Plan *plan) {
     if (!plan || --plan->copies > 0) return;
     whorl_plan_destroy(plan->plan);
-    whorl_dist_destroy(plan->distributed);
+    if (plan->distributed) plan->release_distributed(plan);
     free(plan);
 }
 

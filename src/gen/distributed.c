@@ -96,6 +96,7 @@ Generated generate_distributed(const Task *tasks, const Course *course, const Wi
                   declarations.bytes));
     text_print(&source, "\n#include <stddef.h>\n%s\n%s%s", strstr(embedded_text("src/mpi/message_type.h"), "#include"),
                declarations.bytes, p.passes.bytes);
-    TEMPLATE(&source, "distributed.in", name, real, count, p.names.bytes, p.script.bytes, ranks.bytes);
+    TEMPLATE(&source, "distributed.in", name, real, count, p.names.bytes, p.script.bytes, ranks.bytes,
+             tasks->problem->in_place ? "!=" : "==");
     return (Generated){source, header};
 }

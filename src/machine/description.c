@@ -63,7 +63,8 @@ static const Key keys[] = {
     {"packet_1024_gbs", RATE(packets[4])},
     {"packet_2048_gbs", RATE(packets[5])},
     {"packet_4096_gbs", RATE(packets[6])},
-    {"node_ranks", KEY_COUNT, FIELD(network.node_ranks), 1, MOST_CORES, .heading = "A cluster of these."},
+    {"node_ranks", KEY_COUNT, FIELD(network.node_ranks), 1, MOST_CORES,
+     .heading = "A cluster of these. Nothing here is measured."},
     {"latency_us", KEY_RATE, FIELD(network.latency_us), 1e-3, 1e9, 1.5},
     {"link_gbs", KEY_RATE, FIELD(network.link_gbs), 1e-3, 1e9, 12.5},
     {"bisection_gbs", KEY_RATE, FIELD(network.bisection_gbs), 1e-3, 1e9},
@@ -117,7 +118,7 @@ void description_print(Text *text, const Description *description) {
     text_print(text, "version = %d\n", VERSION);
     for (const Key *key = keys; key < keys + LENGTH(keys); key++) {
         double value = value_of(description, key);
-        if (key->offset >= FIELD(network) && !description->network.node_ranks) break;
+
         if (key->heading) text_print(text, "\n# %s\n", key->heading);
         if (key->type == KEY_RATE && value == 0) continue;
         text_print(text, "%s = ", key->name);

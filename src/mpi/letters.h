@@ -9,7 +9,8 @@ typedef struct {
     MPI_Aint start;
     MPI_Count bytes;
     bool is_contiguous;
-    char *packed; /* where it is sent from or received in, or NULL for the array itself */
+    bool is_packed;
+    size_t place; /* in the room for that */
 } Letter;
 
 /* One side's arguments of MPI_Ialltoallw, for all chunks. */
@@ -28,6 +29,7 @@ struct Route {
     MPI_Request *requests;
     int started;
     char *destination;
+    PackingRoom *room;
 };
 
 void make_room_to_pack(Route *route);

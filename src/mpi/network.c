@@ -11,6 +11,7 @@ typedef struct {
     Network network;
     MPI_Comm comms[2]; /* by Among */
     MPI_Group groups[2];
+    PackingRoom room;
     int tellings;
 } Communicator;
 
@@ -80,7 +81,7 @@ static int64_t tell(Network *network, Messages to, const int64_t *note, int word
 }
 
 static Route *new_route(Network *network, const Shipment *shipment) {
-    return route_create(communicator(network)->comms[AMONG_ALL], shipment);
+    return route_create(communicator(network)->comms[AMONG_ALL], &communicator(network)->room, shipment);
 }
 
 static void destroy(Network *network) {
@@ -89,6 +90,7 @@ static void destroy(Network *network) {
         if (network->node_ranks) MPI_Group_free(&c->groups[among]);
         if (c->comms[among] != MPI_COMM_NULL) MPI_Comm_free(&c->comms[among]);
     }
+    free(c->room.bytes);
     free(c);
 }
 

@@ -17,11 +17,20 @@ static const Letter *own_counterpart(const Route *r, int side, const Letter *let
 
 /* MPI moves a strided message several times as slowly as it packs one and moves that. With no memory, it just does. */
 void make_room_to_pack(Route *r) {
-    for (int side = SENDER; side <= RECEIVER; side++)
-        for (Letter *letter = r->letters[side]; letter < r->letters[side] + r->counts[side]; letter++)
-            if (!letter->is_contiguous && letter->bytes > 0 && letter->bytes <= MOST_PACKED_BYTES &&
-                !own_counterpart(r, side, letter))
-                letter->packed = malloc((size_t)letter->bytes);
+    size_t size = 0;
+    for (int side = SENDER; side <= RECEIVER; side++) {
+        for (Letter *letter = r->letters[side]; letter < r->letters[side] + r->counts[side]; letter++) {
+            letter->is_packed =
+                !letter->is_contiguous && letter->bytes <= MOST_PACKED_BYTES && !own_counterpart(r, side, letter);
+            letter->place = size;
+            size += letter->is_packed ? (size_t)letter->bytes : 0;
+        }
+    }
+    if (size <= r->room->size) return;
+    char *more = realloc(r->room->bytes, size);
+    if (more) *r->room = (PackingRoom){more, size};
+    for (int side = SENDER; side <= RECEIVER && !more; side++)
+        for (int i = 0; i < r->counts[side]; i++) r->letters[side][i].is_packed = false;
 }
 
 /* Between a letter in its array and contiguous bytes. Returns the seconds that it took. */
@@ -39,11 +48,12 @@ static double post_letter(Route *r, int side, const Letter *letter, char *const 
     if (own && side == RECEIVER) return 0;
     if (own && own->is_contiguous) return copy_letter(r, SENDER, letter, arrays[SENDER], arrays[RECEIVER] + own->start);
     if (own) return copy_letter(r, RECEIVER, own, arrays[RECEIVER], arrays[SENDER] + letter->start);
-    double packing =
-        letter->packed && side == SENDER ? copy_letter(r, SENDER, letter, arrays[SENDER], letter->packed) : 0;
-    char *start = letter->packed ? letter->packed : arrays[side] + letter->start;
-    int count = letter->packed ? (int)letter->bytes : 1;
-    MPI_Datatype type = letter->packed ? MPI_PACKED : letter->type;
+    double packing = letter->is_packed && side == SENDER
+                         ? copy_letter(r, SENDER, letter, arrays[SENDER], r->room->bytes + letter->place)
+                         : 0;
+    char *start = letter->is_packed ? r->room->bytes + letter->place : arrays[side] + letter->start;
+    int count = letter->is_packed ? (int)letter->bytes : 1;
+    MPI_Datatype type = letter->is_packed ? MPI_PACKED : letter->type;
     if (side == SENDER)
         MPI_Isend(start, count, type, letter->peer, TAG, r->comm, &r->requests[r->started++]);
     else
@@ -65,6 +75,7 @@ double post_letters(Route *r, int chunk, char *const arrays[2]) {
 double unpack_letters(const Route *r) {
     double packing = 0;
     for (const Letter *letter = r->letters[RECEIVER]; letter < r->letters[RECEIVER] + r->counts[RECEIVER]; letter++)
-        if (letter->packed) packing += copy_letter(r, RECEIVER, letter, r->destination, letter->packed);
+        if (letter->is_packed)
+            packing += copy_letter(r, RECEIVER, letter, r->destination, r->room->bytes + letter->place);
     return packing;
 }

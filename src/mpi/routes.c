@@ -16,11 +16,16 @@ static int64_t dense_reals(const int64_t *level, int64_t levels, int item_reals)
     return (run[1] == 1 || run[2] == inner) && (run[3] == 1 || run[4] == run[1] * inner) ? run[3] * run[1] * inner : 0;
 }
 
-Route *route_create(MPI_Comm comm, const Shipment *shipment) {
+Route *route_create(MPI_Comm comm, PackingRoom *room, const Shipment *shipment) {
     Route *r = malloc(sizeof *r);
     if (!r) return NULL;
-    *r = (Route){
-        comm, MPI_COMM_NULL, 0, shipment->chunks, (int)shipment->colour, .is_collective = shipment->is_collective};
+    *r = (Route){comm,
+                 MPI_COMM_NULL,
+                 0,
+                 shipment->chunks,
+                 (int)shipment->colour,
+                 .is_collective = shipment->is_collective,
+                 .room = room};
     MPI_Comm_rank(comm, &r->rank);
     r->requests = calloc((size_t)shipment->sides[SENDER].count + shipment->sides[RECEIVER].count + r->chunks,
                          sizeof(MPI_Request));
@@ -65,10 +70,8 @@ double route_finish(Route *r) {
 void route_destroy(Route *r) {
     bool is_running = is_mpi_running();
     for (int side = SENDER; side <= RECEIVER; side++) {
-        for (int i = 0; r->letters[side] && i < r->counts[side]; i++) {
-            if (is_running) MPI_Type_free(&r->letters[side][i].type);
-            free(r->letters[side][i].packed);
-        }
+        for (int i = 0; r->letters[side] && i < r->counts[side] && is_running; i++)
+            MPI_Type_free(&r->letters[side][i].type);
         free(r->letters[side]);
         free(r->columns[side].counts);
         free(r->columns[side].displacements);

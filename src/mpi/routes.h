@@ -5,7 +5,13 @@
 
 #include <mpi.h>
 
-Route *route_create(MPI_Comm comm, const Shipment *shipment);
+/* Only one exchange is under way at a time, so a plan's all pack in the same memory. It goes to free(). */
+typedef struct {
+    char *bytes;
+    size_t size;
+} PackingRoom;
+
+Route *route_create(MPI_Comm comm, PackingRoom *room, const Shipment *shipment);
 void route_connect(Route *route);
 double route_start(Route *route, int chunk, const void *from, void *to);
 double route_finish(Route *route);

@@ -17,7 +17,8 @@ typedef struct {
     int64_t memory_limit; /* for tables and workspace together; 0 for none */
     whorl_effort effort;
     int timing_offset;
-    double deadline; /* for timing, on the clock of seconds_now */
+    const char *constraints; /* on its choices, which wisdom must not mix up; or NULL */
+    double deadline;         /* for timing, on the clock of seconds_now */
 } Request;
 
 Request contiguous_request(Context *context, Target target, const Term *formula, bool in_place);

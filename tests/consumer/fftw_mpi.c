@@ -111,7 +111,8 @@ static void check_line(ptrdiff_t n, int is_scrambled) {
     static fftw_complex a[ROOM], b[ROOM];
     ptrdiff_t counts[4], firsts[4];
     unsigned flags[] = {is_scrambled ? FFTW_MPI_SCRAMBLED_OUT : 0, is_scrambled ? FFTW_MPI_SCRAMBLED_IN : 0};
-    MPI_Comm all = MPI_COMM_WORLD;
+    MPI_Comm all = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &all);
     fftw_mpi_local_size_1d(n, all, FFTW_FORWARD, flags[0], &counts[0], &firsts[0], &counts[1], &firsts[1]);
     fftw_mpi_local_size_1d(n, all, FFTW_BACKWARD, flags[1], &counts[2], &firsts[2], &counts[3], &firsts[3]);
     require(counts[1] == counts[2] && firsts[1] == firsts[2] && counts[0] == counts[3], "the ends differ", (int)n);
@@ -122,7 +123,13 @@ static void check_line(ptrdiff_t n, int is_scrambled) {
               back = fftw_mpi_plan_dft_1d(n, b, b, all, FFTW_BACKWARD, flags[1] | FFTW_ESTIMATE);
     require(there && back, "no plan", (int)n);
     memcpy(a, x + 2 * firsts[0], (size_t)counts[0] * sizeof *a);
-    fftw_mpi_execute_dft(there, a, b);
+    MPI_Comm_free(&all);
+    if (strstr(fftw_version, "whorl")) { /* against FFTW's rules, but programs do it */
+        memcpy(b, a, sizeof a);
+        fftw_execute_dft(there, b, b);
+    } else {
+        fftw_mpi_execute_dft(there, a, b);
+    }
     fftw_mpi_execute_dft(back, b, b);
     for (ptrdiff_t i = 0; i < counts[0]; i++)
         require(fabs(b[i][1] / (double)n - x[2 * (firsts[0] + i) + 1]) < 1e-13, "wrong", (int)n);

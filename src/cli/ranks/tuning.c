@@ -61,5 +61,6 @@ void search_for_ranks(Invocation *call) {
     }
     whorl_error error;
     if (whorl_wisdom_save(WHORL_BOTH, o->saved_file, &error)) context_fail(context, error.status, "%s", error.message);
-    printf("timed %d passes, for %d of the %d ranks\n", tuning.tuned, done, o->ranks);
+    printf("timed %d different passes, for %d of the %d ranks%s\n", tuning.tuned, done, o->ranks,
+           done < o->ranks ? "; the others use those that they have too, and else the default" : "");
 }

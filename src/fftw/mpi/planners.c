@@ -9,6 +9,30 @@ typedef struct {
     MPI_Comm comm;
 } MpiPlan;
 
+/* As in the main library, arrays that are in place though the planned ones were not, or the reverse, still get a
+ * result. */
+static void execute_on(const Plan *serial, const void *in, void *out) {
+    const MpiPlan *plan = (const MpiPlan *)serial;
+    if (whorl_dist_execute(plan->plan.distributed, in, out) == WHORL_OK) return;
+    whorl_problem problem = plan->plan.problem;
+    whorl_dist_plan *other = NULL;
+    whorl_error error;
+    problem.in_place = in == out;
+    problem.effort = WHORL_ESTIMATE;
+    problem.wisdom = WHORL_USE_WISDOM;
+    if (whorl_mpi_plan_create(&other, &problem, &plan->options, plan->comm, &error) ||
+        whorl_dist_execute(other, in, out))
+        fprintf(stderr, "whorl: a plan cannot run on these arrays: %s\n", error.status ? error.message : "one is NULL");
+    whorl_dist_destroy(other);
+}
+
+static void release(Plan *plan) {
+    int has_ended = 0;
+    whorl_dist_destroy(plan->distributed);
+    MPI_Finalized(&has_ended);
+    if (!has_ended) MPI_Comm_free(&((MpiPlan *)plan)->comm);
+}
+
 /* A rank with no memory or a wrong argument still plans, with no problem, so that all fail together. */
 static Plan *plan_together(Call call, whorl_problem *problem, const whorl_dist_options *options, bool is_valid,
                            MPI_Comm comm) {
@@ -19,7 +43,8 @@ static Plan *plan_together(Call call, whorl_problem *problem, const whorl_dist_o
         free(plan);
         return NULL;
     }
-    *plan = (MpiPlan){{NULL, call.arrays, 1, *problem, distributed}, *options, comm};
+    *plan = (MpiPlan){{NULL, call.arrays, 1, *problem, distributed, execute_on, release}, *options};
+    MPI_Comm_dup(comm, &plan->comm);
     return &plan->plan;
 }
 
@@ -52,8 +77,6 @@ static Plan *plan_slabs(Call call, int rank, const ptrdiff_t *n, ptrdiff_t howma
     return plan_together(call, &problem, &options, is_valid, comm);
 }
 
-#define EACH(...) __VA_ARGS__
-
 /* The last two arguments are a planner's own parameters, each with its comma, and its Call. */
 #define BY_RANK(name, In, Out, parameters, call)                                                                       \
     Plan *FFTW(mpi_plan_many_##name)(int rnk, const ptrdiff_t *n, ptrdiff_t howmany, ptrdiff_t iblock,                 \
@@ -65,7 +88,7 @@ static Plan *plan_slabs(Call call, int rank, const ptrdiff_t *n, ptrdiff_t howma
                                 EACH parameters unsigned flags) {                                                      \
         return plan_slabs(call, rnk, n, 1, 0, 0, comm);                                                                \
     }                                                                                                                  \
-    void FFTW(mpi_execute_##name)(Plan * p, In in, Out out) { execute_on((const MpiPlan *)p, in, out); }
+    void FFTW(mpi_execute_##name)(Plan * p, In in, Out out) { execute_on(p, in, out); }
 
 #define BY_SIZES(name, In, Out, parameters, call)                                                                      \
     BY_RANK(name, In, Out, parameters, call)                                                                           \
@@ -77,22 +100,6 @@ static Plan *plan_slabs(Call call, int rank, const ptrdiff_t *n, ptrdiff_t howma
                                      EACH parameters unsigned flags) {                                                 \
         return plan_slabs(call, 3, (ptrdiff_t[]){n0, n1, n2}, 1, 0, 0, comm);                                          \
     }
-
-/* As in the main library, arrays that are in place though the planned ones were not, or the reverse, still get a
- * result. */
-static void execute_on(const MpiPlan *plan, const void *in, void *out) {
-    if (whorl_dist_execute(plan->plan.distributed, in, out) == WHORL_OK) return;
-    whorl_problem problem = plan->plan.problem;
-    whorl_dist_plan *other = NULL;
-    whorl_error error;
-    problem.in_place = in == out;
-    problem.effort = WHORL_ESTIMATE;
-    problem.wisdom = WHORL_USE_WISDOM;
-    if (whorl_mpi_plan_create(&other, &problem, &plan->options, plan->comm, &error) ||
-        whorl_dist_execute(other, in, out))
-        fprintf(stderr, "whorl: a plan cannot run on these arrays: %s\n", error.status ? error.message : "one is NULL");
-    whorl_dist_destroy(other);
-}
 
 BY_SIZES(dft, Complex *, Complex *, (int sign, ), dft_call(in, out, sign, flags))
 BY_SIZES(dft_r2c, Real *, Complex *, (), real_call(WHORL_RDFT, in, out, NULL, flags))

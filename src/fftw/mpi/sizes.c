@@ -18,6 +18,7 @@ ptrdiff_t FFTW(mpi_local_size_many_transposed)(int rnk, const ptrdiff_t *n, ptrd
     whorl_problem problem = {0};
     whorl_share shares[2];
     set_axes(&problem, rnk, n, howmany);
+    if (rnk == 1) block0 = block1 = FFTW_MPI_DEFAULT_BLOCK; /* as in its plans */
     find_shares(shares, &problem, &(whorl_dist_options){slabs_of(block0, false), slabs_of(block1, rnk > 1)}, comm);
     tell_slab(&shares[0], 0, 1, local_n0, local_0_start);
     tell_slab(&shares[1], rnk > 1, 1, local_n1, local_1_start);
@@ -30,8 +31,6 @@ ptrdiff_t FFTW(mpi_local_size_many)(int rnk, const ptrdiff_t *n, ptrdiff_t howma
     return FFTW(mpi_local_size_many_transposed)(rnk, n, howmany, block0, FFTW_MPI_DEFAULT_BLOCK, comm, local_n0,
                                                 local_0_start, &unused[0], &unused[1]);
 }
-
-#define EACH(...) __VA_ARGS__
 
 #define LOCAL_SIZE(name, parameters, rank, n)                                                                          \
     ptrdiff_t FFTW(name)(EACH parameters, MPI_Comm comm, ptrdiff_t * local_n0, ptrdiff_t * local_0_start) {            \

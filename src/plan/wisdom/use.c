@@ -35,8 +35,9 @@ static WisdomEntry entry_for(Context *context, const Request *request, const cha
 }
 
 static WisdomEntry entry_with_layout(Context *context, const Request *request, const Term *finished) {
-    return entry_for(context, request, layouts_text(context, request->arrays.in, request->arrays.out), request->effort,
-                     finished);
+    const char *layout =
+        request->constraints ? request->constraints : layouts_text(context, request->arrays.in, request->arrays.out);
+    return entry_for(context, request, layout, request->effort, finished);
 }
 
 WisdomEntry wisdom_for_any_layout(Context *context, const Request *request, const Term *finished) {
