@@ -19,6 +19,6 @@ target_link_libraries(example_heat_mpi PRIVATE whorl_mpi MPI::MPI_C m)
 add_mpi_test(example_heat_mpi sample 3 example_heat_mpi)
 set_property(TEST ranks APPEND PROPERTY ENVIRONMENT ${mpi_environment})
 
-# test_ranks.py builds this one itself. Here it gets its flags for the linter.
-add_library(fftw_mpi_consumer OBJECT EXCLUDE_FROM_ALL consumer/fftw_mpi.c)
-target_link_libraries(fftw_mpi_consumer PRIVATE MPI::MPI_C)
+# Scripts build these. Here they get their flags for the linter.
+add_library(outside_programs OBJECT EXCLUDE_FROM_ALL consumer/main.c consumer/fftw_mpi.c ../bench/race/race_mpi.c)
+target_link_libraries(outside_programs PRIVATE whorl MPI::MPI_C)
