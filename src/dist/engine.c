@@ -7,7 +7,6 @@
 #include "plan/wisdom/use.h"
 #include "run/pages.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -112,7 +111,7 @@ void engine_destroy(Engine *e) {
 
 static bool all_ranks_find(Network *network, bool holds) {
     int64_t value = holds;
-    atomic_thread_fence(memory_order_seq_cst);
+    __sync_synchronize();
     network->minimum(network, AMONG_ALL, &value, 1);
     return value;
 }
@@ -126,9 +125,9 @@ static bool perform(const Engine *e, const Instruction *instruction, const char 
     case ACT_START: *packing = e->network->route_start(e->routes[a->shipment], a->chunk, from, to); break;
     case ACT_FINISH: *packing = e->network->route_finish(e->routes[a->shipment]); break;
     case ACT_BARRIER:
-        atomic_thread_fence(memory_order_seq_cst);
+        __sync_synchronize();
         e->network->barrier(e->network, WITHIN_NODE);
-        atomic_thread_fence(memory_order_seq_cst);
+        __sync_synchronize();
     }
     return true;
 }
