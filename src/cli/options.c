@@ -35,6 +35,8 @@ static const Option table[] = {
     {"memory", SIZE, AT(memory_bytes), FOR_PLANS},
     {"machine", TEXT, AT(machine_file), FOR_EXPLAIN | FOR_BENCH | FOR_MODEL | FOR_MACHINE | FOR_C},
     {"wisdom", TEXT, AT(wisdom_file), FOR_PLANS},
+    {"data", EACH, AT(data_files), FOR_PLANS | FOR_SEARCH},
+    {"second", TEXT, AT(second_file), FOR_RUN},
     {"stage", TEXT, AT(stage), FOR_EXPLAIN},
     {"equals", TEXT, AT(equals), FOR_VERIFY},
 

@@ -17,6 +17,7 @@ typedef struct Rule Rule;
 typedef struct {
     const Target *target;
     const Recollection *wisdom;
+    const Rule *const *only_rules; /* in place of the usual ones; or NULL */
     const Rule *const *more_rules; /* to try beside the usual ones; or NULL */
     int64_t
         memory_limit; /* in bytes, for the whole plan's tables and buffers, if the usual plan exceeds it; otherwise 0 */

@@ -80,7 +80,7 @@ static void try_rules(Search *s, Goal *goal, const Rule *const *rule) {
 }
 
 static void try_usual_options(Search *s, Goal *goal) {
-    if (s->uses_rules) try_rules(s, goal, general_rules);
+    if (s->uses_rules) try_rules(s, goal, goal->setting.only_rules ? goal->setting.only_rules : general_rules);
     if (goal->setting.places_threads) try_rules(s, goal, par_rules);
     if (can_keep_shape(goal->term, &goal->setting)) consider(s, goal, (Option){.expansion = goal->term});
 }
@@ -95,7 +95,7 @@ static void explore(Search *s, Goal *goal) {
         consider(s, goal, known);
         return;
     }
-    if (s->uses_rules && must_stream(goal->term, &goal->setting)) try_rules(s, goal, stream_rules);
+    if (s->uses_rules && !goal->setting.only_rules && must_stream(goal->term, &goal->setting)) try_rules(s, goal, stream_rules);
     if (!goal->option_count) try_usual_options(s, goal);
     if (s->uses_rules && goal->setting.more_rules) try_rules(s, goal, goal->setting.more_rules);
     if (goal->option_count == 0)
