@@ -68,7 +68,9 @@ typedef enum whorl_kind {
     WHORL_DST4 = 14,
     WHORL_MDCT = 15,  /* 2n reals to n */
     WHORL_IMDCT = 16, /* its transpose */
-    WHORL_COPY = 17,  /* no transform */
+    WHORL_WHT = 17,   /* Walsh-Hadamard, in natural order */
+    WHORL_SWHT = 18,  /* the same in sequency order */
+    WHORL_COPY = 19,  /* no transform */
 } whorl_kind;
 
 typedef enum whorl_norm {
@@ -100,6 +102,14 @@ typedef enum whorl_wisdom {
     WHORL_ADD_WISDOM = 1,  /* the same, and where it has none, add this plan */
     WHORL_ONLY_WISDOM = 2, /* where it has none, fail */
 } whorl_wisdom;
+
+/* Numbers that a formula uses under a name, as a diagonal. The plan keeps what it needs of them. */
+typedef struct whorl_data {
+    const char *name;
+    const void *values; /* of the problem's type; interleaved if they are complex */
+    int64_t count;
+    bool is_complex;
+} whorl_data;
 
 /* Zero is the default for every field, so a designated initialiser names only what it needs.
  * Later versions add fields at the end. */
@@ -138,6 +148,8 @@ typedef struct whorl_problem {
     int timing_offset;   /* timing uses arrays this many bytes past a multiple of 64; the plan still runs on any */
     double time_limit;   /* seconds after which planning should end, if it times; 0 means the effort's default */
     size_t memory_limit; /* the most bytes of tables and workspace together; 0 means no limit */
+
+    const whorl_data *data; /* for the formula; the list ends with a NULL name */
 } whorl_problem;
 
 typedef struct whorl_plan whorl_plan;
@@ -163,6 +175,13 @@ WHORL_API whorl_status whorl_execute(const whorl_plan *plan, const void *in, voi
 WHORL_API whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *out, void *workspace);
 WHORL_API size_t whorl_workspace_bytes(const whorl_plan *plan);
 
+/* For a plan with a second array, which is contiguous and is only read. whorl_execute refuses such a plan. */
+WHORL_API whorl_status whorl_execute_pair(const whorl_plan *plan, const void *in, const void *second, void *out);
+
+/* For a plan with a state, which goes from each call to the next and starts as whorl_state_bytes(plan) zero bytes. */
+WHORL_API whorl_status whorl_execute_stream(const whorl_plan *plan, const void *in, void *state, void *out);
+WHORL_API size_t whorl_state_bytes(const whorl_plan *plan);
+
 /* The twiddles, indices and constants that the plan holds. */
 WHORL_API size_t whorl_table_bytes(const whorl_plan *plan);
 
@@ -181,6 +200,68 @@ WHORL_API whorl_cost whorl_plan_cost(const whorl_plan *plan);
 /* For an axis of kind DFT or IDFT: frequencies[i] gets the frequency at place i of the spectrum, for all n places.
  * Unordered plans of one length and type agree on it. */
 WHORL_API whorl_status whorl_plan_order(const whorl_plan *plan, int axis, int64_t *frequencies);
+
+/* Convolutions, wavelets and filters; docs/signals.md is their manual. Each takes a whorl_problem, which may be NULL,
+ * for its type, batch, threads, effort and so on; that has no kind, n, formula or data. */
+
+/* As in SciPy. */
+typedef enum whorl_mode {
+    WHORL_FULL = 0,
+    WHORL_SAME = 1,
+    WHORL_VALID = 2,
+    WHORL_CIRCULAR = 3,
+} whorl_mode;
+
+typedef struct whorl_convolution {
+    int64_t n[3], k[3]; /* the row-major sizes of the signal and of the kernel, up to the last that is not zero */
+    const void *kernel; /* NULL makes it the second array of whorl_execute_pair */
+    whorl_mode mode;
+    bool correlate;
+    bool is_complex; /* the signal and the kernel both */
+} whorl_convolution;
+
+WHORL_API whorl_status whorl_plan_convolution(whorl_plan **plan, const whorl_convolution *convolution,
+                                              const whorl_problem *options, whorl_error *error);
+
+typedef struct whorl_wavelet {
+    const char *name;         /* haar, db1 to db20, cdf53 or cdf97; NULL for the caller's filters */
+    const double *low, *high; /* those: for analysis, or with inverse, for synthesis */
+    int64_t taps;
+    const char *mode; /* symmetric, which NULL means too, zero, periodic, periodization, reflect or constant */
+    int64_t n[2];     /* of the signal or image, also with inverse */
+    int levels;       /* 0 means 1 */
+    bool inverse;
+} whorl_wavelet;
+
+WHORL_API whorl_status whorl_plan_wavelet(whorl_plan **plan, const whorl_wavelet *wavelet, const whorl_problem *options,
+                                          whorl_error *error);
+
+/* The values that one item of the batch takes and gives, of a plan for a formula, a convolution or a wavelet. */
+WHORL_API int64_t whorl_input_length(const whorl_plan *plan);
+WHORL_API int64_t whorl_output_length(const whorl_plan *plan);
+
+typedef struct whorl_fir {
+    const void *taps;
+    int64_t tap_count;
+    int64_t block;    /* the samples in a usual call; 0 for long signals */
+    int64_t up, down; /* as in SciPy's upfirdn; 0 means 1 */
+    bool is_complex;  /* the signal and the taps both */
+} whorl_fir;
+
+/* A FIR filter on a stream. One thread at a time may use it. */
+typedef struct whorl_filter whorl_filter;
+
+WHORL_API whorl_status whorl_filter_create(whorl_filter **filter, const whorl_fir *fir, const whorl_problem *options,
+                                           whorl_error *error);
+WHORL_API void whorl_filter_destroy(whorl_filter *filter);
+
+/* Takes any number of samples, and returns how many it gave: at most count * up / down, rounded up. The arrays are
+ * disjoint. Returns -1 for a NULL argument or a negative count. */
+WHORL_API int64_t whorl_filter_run(whorl_filter *filter, const void *in, int64_t count, void *out);
+/* Starts a new stream. */
+WHORL_API void whorl_filter_reset(whorl_filter *filter);
+/* Of one block. It lives as long as the filter. */
+WHORL_API const whorl_plan *whorl_filter_plan(const whorl_filter *filter);
 
 /* A host's own threads in place of Whorl's: it calls task(argument, i) once for each i under count, in any order and on
  * any threads, and returns when all are done. Set it while no plan is running; NULL restores Whorl's. */

@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "formula/atoms.h"
+#include "formula/filters.h"
 #include "formula/syntax.h"
 #include "plan/problem.h"
 
@@ -149,6 +150,22 @@ static bool shape_by_factors(Context *context, const Term *formula, const Array 
     return true;
 }
 
+/* A convolution's axes are the array's last ones, and a matrix product's its last two. False for any other formula. */
+static bool shape_by_operands(Context *context, const Term *formula, const Array *in, int first, Array *out) {
+    Sliding axes[MAX_FILTER_AXES] = {{formula->param[0], .length = formula->param[0]},
+                                     {formula->param[2], .length = formula->param[1]}};
+    int rank = formula->kind == TERM_CONVOLUTION ? axes_of_convolution(context, formula, axes)
+               : formula->kind == TERM_MATMUL    ? 2
+                                                 : 0;
+    if (rank < 2 || (first == in->rank - 1 && in->rank == 1)) return false;
+    for (int i = 0; i < rank; i++) {
+        if (rank > in->rank || in->shape[in->rank - rank + i] != axes[i].length)
+            fail_on_shape(context, in, "but in other dimensions than", formula->columns);
+        out->shape[in->rank - rank + i] = axes[i].count;
+    }
+    return true;
+}
+
 whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *in, Array *out) {
     Context *context = call->context;
     const Options *o = &call->options;
@@ -163,7 +180,7 @@ whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *i
     while (first > 0 && length > 0 && length < formula->columns)
         length = checked_product(context, length, in->shape[--first]);
     if (length != formula->columns) fail_on_shape(context, in, "which is not the size of", formula->columns);
-    if (!shape_by_factors(context, formula, in, first, out)) {
+    if (!shape_by_operands(context, formula, in, first, out) && !shape_by_factors(context, formula, in, first, out)) {
         *out = *in;
         out->rank = formula->rows == formula->columns ? in->rank : first + 1;
         if (formula->rows != formula->columns) out->shape[first] = formula->rows;

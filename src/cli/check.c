@@ -1,7 +1,9 @@
 #include "cli/check.h"
 
 #include "base/integers.h"
+#include "cli/operands.h"
 #include "formula/evaluate.h"
+#include "formula/operands.h"
 
 #include <float.h>
 #include <math.h>
@@ -23,12 +25,19 @@ Complex *sample_vectors(Context *context, int64_t count) {
 static const Term *quick_to_evaluate(Terms *t, const Term *formula, int64_t elements) {
     if (formula->kind == TERM_IMPORT) return quick_to_evaluate(t, formula->child[0], elements);
     if (is_directive(formula) || (term_is(formula, IS_BROKEN_DOWN) && !formula->has_imports)) return formula;
-    if (has_children(formula)) {
+    if (has_children(formula) && !is_filter(formula)) {
         const Term **children = NEW(t->context, const Term *, formula->count);
         for (int64_t i = 0; i < formula->count; i++) children[i] = quick_to_evaluate(t, formula->child[i], elements);
         return with_children(t, formula, children);
     }
-    if (formula->widest <= MOST_PRODUCTS / max64(elements, formula->widest)) return formula;
+    enum { PRODUCTS_IN_A_STORED_ONE = 16 }; /* a filter's definition keeps all its products */
+    int64_t each = is_filter(formula) ? PRODUCTS_IN_A_STORED_ONE * formula->child[0]->rows : formula->widest;
+    if (formula->kind == TERM_MATMUL) {
+        if (formula->param[1] > 32 * MOST_PRODUCTS / formula->rows)
+            context_fail(t->context, WHORL_TOO_LARGE, "a MatMul of more than 2^30 products is too large to check");
+        return formula;
+    }
+    if (each <= MOST_PRODUCTS / max64(elements, formula->widest)) return formula;
     Target target = {machine_pretending(ISA_INTERPRETER), sizeof(double)};
     return search_solution(search_create(t, formula, (Setting){.target = &target, .vec = 1, .lanes = 1}, 1)).term;
 }
@@ -40,8 +49,12 @@ double unit_roundoff(whorl_type type) { return type == WHORL_F32 ? 0x1p-24 : 0x1
 Probe probe_create(Terms *t, const Term *formula, whorl_type type) {
     const Complex *x = sample_vectors(t->context, formula->columns);
     size_t real_bytes = type == WHORL_F32 ? sizeof(float) : sizeof(double);
-    return (Probe){formula, type, x, evaluate(t->context, reference_of(t, formula), x, 1),
-                   2 * (size_t)max64(formula->rows, formula->columns) * real_bytes};
+    return (Probe){formula,
+                   type,
+                   x,
+                   evaluate(t->context, reference_of(t, formula), x, 1),
+                   2 * (size_t)max64(formula->rows, formula->columns) * real_bytes,
+                   sample_second(t->context, formula, real_bytes)};
 }
 
 static int parts_in(const Probe *probe) { return term_is(probe->formula, TAKES_REAL) ? 1 : 2; }
@@ -79,6 +92,6 @@ double plan_error(Invocation *call, const whorl_plan *plan, const Term *formula)
     void *in = NEW(call->context, char, (int64_t)probe.bytes),
          *out = call->options.in_place ? in : NEW(call->context, char, (int64_t)probe.bytes);
     probe_write_input(&probe, in);
-    whorl_execute(plan, in, out);
+    execute_once(call->context, plan, in, probe.second, out);
     return probe_error(&probe, out);
 }

@@ -15,6 +15,7 @@ typedef struct {
     whorl_type type;
     const Complex *x, *exact;
     size_t bytes; /* enough for either array */
+    void *second; /* in the type, if the formula has one */
 } Probe;
 
 Probe probe_create(Terms *t, const Term *formula, whorl_type type);

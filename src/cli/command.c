@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/files.h"
+#include "cli/operands.h"
 #include "formula/syntax.h"
 #include "plan/plan.h"
 #include "plan/request.h"
@@ -47,7 +48,8 @@ whorl_problem problem_for(const Invocation *call, const char *formula) {
                            .threads = o->threads,
                            .memory_limit = (size_t)o->memory_bytes,
                            .effort = o->effort,
-                           .time_limit = o->time_limit};
+                           .time_limit = o->time_limit,
+                           .data = formula ? data_as(call, o->type) : NULL};
 }
 
 const Request *request_for(Invocation *call, const char *formula) {

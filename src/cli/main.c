@@ -1,4 +1,5 @@
 #include "cli/dispatch.h"
+#include "cli/openblas.h"
 #include "cli/signals.h"
 
 #include <stdio.h>
@@ -22,6 +23,7 @@ int main(int argc, char **argv) {
     Tool tool = {commands, argc, argv};
     whorl_error error;
     guard_drafts();
+    blas_lend(load_openblas);
     if (context_run(dispatch, &tool, &error) == WHORL_OK) return tool.call.exit_status;
     fprintf(stderr, "whorl: %s\n%s", error.message, tool.quotation);
     return EXIT_BAD_INPUT;

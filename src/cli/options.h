@@ -33,8 +33,8 @@ typedef LIST(const char *) WordList;
 typedef struct {
     const char *formula_file, *machine_file, *wisdom_file, *stage, *equals, *order_file, *raw_type;
     WordList data_files;
- const char *second_file;
- IntegerList axes, lengths, kept, transposition, raw_shape;
+    const char *second_file;
+    IntegerList axes, lengths, kept, transposition, raw_shape;
     int64_t memory_bytes; /* 0 for no limit */
     whorl_norm norm;
     int shifts, threads;

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "cli/array_problem.h"
+#include "cli/operands.h"
 #include "cli/out_of_core/itinerary.h"
 #include "cli/out_of_core/out_of_core.h"
 #include "formula/syntax.h"
@@ -40,11 +41,32 @@ static int64_t bytes_in_memory(Context *context, const Job *job) {
 
 static const whorl_plan *run_in_memory(Invocation *call, Job *job) {
     array_read(call->context, &job->input, &job->in);
+    const void *second = read_second(call, job->formula, job->problem.type);
     const whorl_plan *plan = plan_for(call, &job->problem);
     array_allocate(call->context, &job->out);
-    whorl_execute(plan, job->in.data, job->out.data);
+    execute_once(call->context, plan, job->in.data, second, job->out.data);
     array_write(call->context, job->out_path, &job->out, job->out_is_raw);
     return plan;
+}
+
+static bool has_filter_or_walsh(const Term *term) {
+    bool found = is_filter(term) || is_walsh(term);
+    for (int64_t i = 0; has_children(term) && i < term->count && !found; i++)
+        found = has_filter_or_walsh(term->child[i]);
+    return found;
+}
+
+/* Those are real only for speed: they take a complex signal part by part, or with complex taps. */
+static const Term *for_complex_signals(Invocation *call, const Term *formula) {
+    if (!has_filter_or_walsh(formula) || !term_is(formula, GIVES_REAL) || formula->has_squares) return formula;
+    if (is_filter(formula) && formula->has_data) {
+        call->terms = (Terms){call->context, .data = call->terms.data};
+        make_data_complex(call);
+        return formula_parse(&call->terms, call->formula);
+    }
+    Text text = text_create(call->context);
+    formula_print(&text, on_both_parts(&call->terms, formula));
+    return formula_parse(&call->terms, call->formula = text.bytes);
 }
 
 Job job_for(Invocation *call) {
@@ -62,9 +84,14 @@ Job job_for(Invocation *call) {
     job.input = open_input(context, o);
     job.out = job.in = array_in(context, &job.input);
     if (job.in.rank == 0) fail_on_file(context, in_path, "it holds one number, with no axis to transform");
+    if (job.formula && !job.in.is_real && term_is(job.formula, TAKES_REAL))
+        job.formula = for_complex_signals(call, job.formula);
+    if (job.formula && o->memory_bytes && (job.formula->has_data || takes_third_pointer(job.formula)))
+        context_fail(context, WHORL_INVALID, "--memory does not go with data, a second array or a state");
     job.problem = job.formula ? problem_of_formula(call, job.formula, &job.in, &job.out)
                               : problem_of_kinds(call, kinds, &job.in, &job.out);
     job.problem.type = job.in.type;
+    job.problem.data = job.formula ? data_as(call, job.in.type) : NULL;
     job.problem.scale = o->scale;
     job.problem.destroy_input = true;
     job.problem.memory_limit = 0; /* --memory is for the arrays too, and is shared out below */

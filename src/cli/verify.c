@@ -22,7 +22,12 @@ static bool same_matrix(Terms *t, const Term *a, const Term *b) {
                (long long)b->rows, (long long)b->columns);
         return false;
     }
-    bool is_dense = a->widest <= WIDEST_DENSE && b->widest <= WIDEST_DENSE;
+    if (a->second.length != b->second.length) {
+        printf("different: second arrays of %lld and %lld values\n", (long long)a->second.length,
+               (long long)b->second.length);
+        return false;
+    }
+    bool is_dense = !a->has_squares && !b->has_squares && a->widest <= WIDEST_DENSE && b->widest <= WIDEST_DENSE;
     /* Real-linear maps are told apart by real and imaginary unit vectors. */
     int64_t count = is_dense ? 2 * a->columns : PROBES, worst = 0;
     Complex *x = sample_vectors(t->context, a->columns * count);

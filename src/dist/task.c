@@ -206,6 +206,8 @@ Task task_read(Terms *t, const whorl_problem *problem, size_t problem_bytes, con
     task.steps = steps_of(t, p, &task.target);
     for (int i = 0; i < task.steps.count; i++) {
         Step *step = &task.steps.steps[i];
+        if (takes_third_pointer(step->formula) || problem->data)
+            context_fail(context, WHORL_INVALID, "a distributed plan can have no data, second array or state");
         if (p->dimensions[i].in_n > step->formula->columns)
             step->formula = PRODUCT(t, step->formula, window(t, step->formula->columns, p->dimensions[i].in_n, 0));
         task.scale *= axis_scale(p, i);

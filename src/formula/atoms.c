@@ -1,5 +1,6 @@
 /* Terms without children: their names, and the arguments that each allows. */
 #include "formula/atoms.h"
+#include "formula/selection.h"
 
 #include "base/integers.h"
 
@@ -34,11 +35,18 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_DST4] = {"DST4", "DST4(n)", 1, 1, REAL_TO_REAL},
     [TERM_MDCT] = {"MDCT", "MDCT(n)", 1, 1, REAL_TO_REAL},
     [TERM_IMDCT] = {"IMDCT", "IMDCT(n)", 1, 1, REAL_TO_REAL},
+    [TERM_WHT] = {"WHT", "WHT(n)", 1, 1, REAL_TO_REAL},
+    [TERM_SWHT] = {"SWHT", "SWHT(n)", 1, 1, REAL_TO_REAL},
+    [TERM_MATMUL] = {"MatMul", "MatMul(m, k, n)", 1, 3, REAL_TO_REAL & ~IS_PASS_FREE},
+    [TERM_GEMM] = {"gemm", "gemm(m, k, n)", 1, 3, (REAL_TO_REAL | PLAIN) & ~IS_PASS_FREE},
+    [TERM_POWER] = {"power", "power(n)", 1, 1, (PLAIN & ~IS_PLACED) | GIVES_REAL},
+    [TERM_PAST] = {"past", "past(m, n)", 2, 2, (PLAIN & ~IS_PASS_FREE) | IS_LINEAR | KEEPS_REAL},
     [TERM_REAL] = {"real", "real(n)", 1, 1, REGROUPS | TAKES_REAL | GIVES_REAL | KEEPS_REAL},
     [TERM_PACK] = {"pack", "pack(n)", 1, 1, REGROUPS | TAKES_REAL},
     [TERM_UNPACK] = {"unpack", "unpack(n)", 1, 1, REGROUPS | GIVES_REAL},
     [TERM_IDENTITY] = {"I", "I(n)", 1, 1, RELABELS | SCALES},
     [TERM_LANES] = {"lanes", "lanes(n, width, panel)", 2, 3, RELABELS | SCALES},
+    [TERM_EACH] = {"each", "each(n)", 1, 1, RELABELS | SCALES},
     [TERM_BUFFER] = {"buffer", "buffer(n, row, pitch)", 1, 3, BOUNDARY},
     [TERM_IN_PLACE] = {"inplace", "inplace(n, row, pitch)", 1, 3, BOUNDARY},
     [TERM_FUSED] = {"fused", "fused(n, row, pitch)", 1, 3, BOUNDARY},
@@ -58,6 +66,8 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_DIGIT_REVERSAL] = {"R", "R(n, radix)", 2, 2, RELABELS},
     [TERM_WINDOW] = {"window", "window(rows, columns, start)", 2, 3, GATHER},
     [TERM_CYCLE] = {"cycle", "cycle(rows, columns)", 2, 2, GATHER},
+    [TERM_FRAMES] = {"frames", "frames(count, length, hop, step)", 3, 4, GATHER},
+    [TERM_EXTENSION] = {"extend", "extend(rows, columns, start, border)", 4, 4, GATHER},
     [TERM_ROTATION] = {"rotate", "rotate(n, start)", 2, 2, GATHER | IS_SCATTERABLE},
     [TERM_FOLD] = {"fold", "fold(n)", 1, 1, GATHER | IS_SCATTERABLE},
     [TERM_POWERS] = {"powers", "powers(prime, generator)", 2, 2, PERMUTES},
@@ -68,8 +78,11 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_PERMUTATION] = {"perm", "perm(i, j, ...)", .traits = PERMUTES},
     [TERM_DIAGONAL] = {"diag", "diag(a, b, ...)", .traits = SCALES},
     [TERM_MATRIX] = {"matrix", "matrix([a, b], [c, d])", .traits = (PLAIN & ~IS_PLACED) | IS_LINEAR},
+    [TERM_DATA] = {"data", "data(name, n)", .traits = SCALES},
     [TERM_INVERSE] = {"inverse", "inverse(A)"},
     [TERM_TABLE] = {"table", "table(A)"},
+    [TERM_SECOND] = {"second", "second(A)"},
+    [TERM_FIR] = {"FIR", "FIR(taps, n, up, down)"},
     [TERM_COMPACT] = {"compact", "compact(D)"},
     [TERM_IMPORT] = {"import", "import(function, A)"},
     [TERM_KERNEL] = {"kernel", "kernel(A)"},
@@ -80,6 +93,10 @@ static const Spelling spellings[TERM_KIND_COUNT] = {
     [TERM_PRODUCT] = {NULL, "product(i = 0..7, A)"},
     [TERM_KRONECKER] = {NULL, "kron(i = 0..7, A)"},
     [TERM_DIRECT_SUM] = {"dsum", "dsum(A, B, ...)"},
+    [TERM_WITH] = {"with", "with(B, A)"},
+    [TERM_AROUND] = {"around", "around(X, D)"},
+    [TERM_CONVOLUTION] = {"CONV", "CONV(kernel, full(n, k), ...)"},
+    [TERM_BANK] = {"bank", "bank(filters, rows, is real, taps, frames)"},
 };
 
 const Spelling *spelling_of(TermKind kind) { return &spellings[kind]; }
@@ -88,6 +105,7 @@ int64_t default_parameter(TermKind kind, const int64_t *param, int index) {
     if (kind == TERM_BLOCK && index == 2)
         return ceiling_division(min64(max64(param[0], 1), MAX_SIZE), min64(max64(param[1], 1), MAX_SIZE));
     if (kind >= TERM_BLOCK && kind <= TERM_PAIRWISE) return index < 3;
+    if (kind == TERM_FRAMES) return 1;
     return kind == TERM_WINDOW || kind == TERM_PARALLEL ? 0 : param[kind == TERM_TWIDDLE ? 0 : index - 1];
 }
 
@@ -129,6 +147,18 @@ static const char *complaint(TermKind kind, const int64_t *p) {
     case TERM_DCT1: return p[0] > 1 ? NULL : "the length must be at least 2";
     case TERM_MDCT:
     case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
+    case TERM_WHT:
+    case TERM_SWHT: return is_power_of_two(p[0]) ? NULL : "the length must be a power of two";
+    case TERM_MATMUL:
+    case TERM_GEMM:
+        return min64(p[1], p[2]) > 0 && max64(p[0], max64(p[1], p[2])) <= INT32_MAX
+                   ? NULL
+                   : "sizes must be from 1 to 2^31 - 1";
+    case TERM_FRAMES:
+        return p[1] > 0 && p[2] > 0 && p[3] > 0 ? NULL : "the length, the hop and the step must be positive";
+    case TERM_EXTENSION:
+        return p[1] > 0 && p[3] >= 0 && p[3] < BORDER_COUNT ? NULL
+                                                            : "sizes must be positive, and the border from 0 to 5";
     case TERM_LANES: return complaint_about_lanes(p[0], p[1], p[2]);
     case TERM_PARALLEL: return p[1] >= 0 && p[1] <= MAX_THREADS ? NULL : "there must be from 1 to 1024 threads";
     case TERM_BLOCK:
@@ -148,6 +178,7 @@ static const char *complaint(TermKind kind, const int64_t *p) {
     case TERM_DIGIT_REVERSAL:
         return p[1] > 1 && is_power_of(p[0], p[1]) ? NULL : "the size must be a power of the radix";
     case TERM_WINDOW:
+    case TERM_PAST:
     case TERM_CYCLE: return p[1] > 0 ? NULL : "sizes must be positive";
     case TERM_POWERS:
         return is_prime(p[0]) && p[1] > 0 && is_primitive_root(p[1], p[0]) ? NULL
@@ -166,7 +197,7 @@ static void check_arguments(Context *context, TermKind kind, const int64_t *p) {
     const char *synopsis = spellings[kind].synopsis;
     if (p[0] < 1)
         context_fail(context, WHORL_INVALID, "%s: the size must be positive, not %lld", synopsis, (long long)p[0]);
-    if ((kind <= TERM_IMDCT || kind == TERM_POWERS) && p[0] > MAX_TRANSFORM_LENGTH)
+    if ((kind <= TERM_SWHT || kind == TERM_POWERS) && p[0] > MAX_TRANSFORM_LENGTH)
         context_fail(context, WHORL_TOO_LARGE, "%s: the length %lld is past the limit of 2^40", synopsis,
                      (long long)p[0]);
     for (int i = 0; i < MAX_PARAMETERS; i++)
@@ -185,11 +216,13 @@ static bool is_identity_in_disguise(const Term *atom) {
         return false;
     if (atom->kind == TERM_STRIDE || atom->kind == TERM_TWIDDLE) return p[1] == 1 || p[1] == p[0];
     if (atom->kind == TERM_WINDOW) return p[2] == 0;
+    if (atom->kind == TERM_FRAMES) return false; /* it names a filter's axis */
     return atom->rows == 1 || atom->kind == TERM_CYCLE;
 }
 
 static void set_sizes(Context *context, Term *atom) {
-    int64_t n = atom->rows = atom->columns = atom->param[0];
+    const int64_t *p = atom->param;
+    int64_t n = atom->rows = atom->columns = p[0];
     switch (atom->kind) {
     case TERM_RDFT: atom->rows = n / 2 + 1; break;
     case TERM_IRDFT: atom->columns = n / 2 + 1; break;
@@ -198,7 +231,20 @@ static void set_sizes(Context *context, Term *atom) {
     case TERM_IMDCT:
     case TERM_UNPACK: atom->rows = checked_product(context, 2, n); break;
     case TERM_WINDOW:
-    case TERM_CYCLE: atom->columns = atom->param[1]; break;
+    case TERM_EXTENSION:
+    case TERM_CYCLE: atom->columns = p[1]; break;
+    case TERM_PAST: atom->rows = checked_sum(context, n, atom->columns = p[1]); break;
+    case TERM_FRAMES:
+        atom->rows = checked_product(context, n, p[1]);
+        atom->columns =
+            checked_sum(context, checked_product(context, n - 1, p[2]) + 1, checked_product(context, p[1] - 1, p[3]));
+        break;
+    case TERM_MATMUL:
+    case TERM_GEMM:
+        atom->rows = checked_product(context, n, p[2]);
+        atom->columns = checked_product(context, n, p[1]);
+        atom->second = (SecondArray){checked_product(context, p[1], p[2]), true};
+        break;
     case TERM_MODULAR: atom->rows = atom->columns = checked_product(context, n, atom->param[1]); break;
     default: break;
     }
@@ -212,6 +258,9 @@ const Term *atom(Terms *t, TermKind kind, const int64_t param[MAX_PARAMETERS]) {
     if (is_identity_in_disguise(&draft)) return identity(t, draft.rows);
     if (kind == TERM_WINDOW && param[2] >= 0 && param[2] + draft.rows <= draft.columns) draft.traits |= IS_SCATTERABLE;
     draft.has_directives = is_directive(&draft);
+    draft.has_state = kind == TERM_PAST;
+    draft.has_squares = kind == TERM_POWER;
+    draft.calls_blas = kind == TERM_GEMM || kind == TERM_MATMUL;
     if (kind == TERM_LANES) draft.lanes = (int)param[1];
     if (is_boundary(&draft)) checked_product(t->context, draft.rows / param[1], param[2]);
     return term_intern(t, draft);
@@ -252,3 +301,9 @@ const Term *matrix(Terms *t, const Number *entries, int64_t rows, int64_t column
 }
 
 const Term *scaling(Terms *t, Number factor, int64_t n) { return kron(t, diagonal(t, &factor, 1), identity(t, n)); }
+
+const Term *sum_of_all(Terms *t, int64_t n) {
+    Number *ones = NEW(t->context, Number, n);
+    for (int64_t i = 0; i < n; i++) ones[i] = number_decimal(1, 0);
+    return matrix(t, ones, 1, n);
+}

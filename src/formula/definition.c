@@ -62,7 +62,19 @@ static Complex weight_of(const Definition *d, int64_t k, int64_t j) {
     return halved ? (Complex){d->sum.weight.re / 2, d->sum.weight.im / 2} : d->sum.weight;
 }
 
+/* Row k in sequency order is the natural one whose index is k's Gray code, reversed. */
+static void walsh_row(const Term *transform, int64_t k, Complex *entries) {
+    int64_t n = transform->rows, natural = transform->kind == TERM_WHT ? k : 0;
+    for (int64_t bit = 1; bit < n && transform->kind == TERM_SWHT; bit *= 2)
+        natural = 2 * natural + ((k ^ k >> 1) & bit ? 1 : 0);
+    for (int64_t j = 0; j < n; j++) entries[j] = (Complex){__builtin_parityll((uint64_t)(natural & j)) ? -1 : 1, 0};
+}
+
 void definition_row(const Definition *definition, int64_t k, Complex *entries) {
+    if (is_walsh(definition->transform)) {
+        walsh_row(definition->transform, k, entries);
+        return;
+    }
     const Sum *sum = &definition->sum;
     int64_t order = llabs(sum->order), frequency = k * sum->k_step + sum->k_start;
     int64_t phase = product_modulo(sum->j_start, frequency, order),

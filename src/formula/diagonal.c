@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "formula/evaluate.h"
+#include "formula/operands.h"
 #include "formula/selection.h"
 
 #include <stdlib.h>
@@ -58,6 +59,7 @@ static Complex atom_entry(const Diagonal *diagonal, int64_t i) {
     case TERM_RAMP: return roots_at(roots, i);
     case TERM_CHIRP: return roots_at(roots, product_modulo(i, i, llabs(roots->order)));
     case TERM_DIAGONAL: return term->numbers[i].value;
+    case TERM_DATA: return data_entry(term, i);
     default:
         return diagonal->summed ? (Complex){diagonal->summed[2 * i], diagonal->summed[2 * i + 1]}
                                 : diagonal->entries[i];

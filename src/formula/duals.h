@@ -8,3 +8,5 @@ const Term *partner_of(Terms *t, const Term *transform);
 
 /* For an operator: the same of its children's duals, in the reverse order where they apply one after the other. */
 const Term *dual_of_operator(Terms *t, const Term *term, const Term *(*dual)(Terms *, const Term *));
+
+_Noreturn void refuse_dual(Terms *t, const Term *term);

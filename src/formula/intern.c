@@ -27,6 +27,17 @@ static bool same(const Term *a, const Term *b) {
     return true;
 }
 
+static void add_second_array(Terms *t, Term *term, const Term *child) {
+    SecondArray second = child->second;
+    if (term->kind == TERM_KRONECKER && term->child[0]->kind == TERM_EACH)
+        second.length = checked_product(t->context, second.length, term->child[0]->rows);
+    if (term->second.length && (term->second.length != second.length || term->second.is_real != second.is_real))
+        context_fail(t->context, WHORL_INVALID, "the second array is taken both as %lld %s and as %lld %s values",
+                     (long long)term->second.length, term->second.is_real ? "real" : "complex",
+                     (long long)second.length, second.is_real ? "real" : "complex");
+    term->second = second;
+}
+
 static void summarise_children(Terms *t, Term *term) {
     term->leaves = 0;
     for (int64_t i = 0; i < term->count; i++) {
@@ -38,7 +49,14 @@ static void summarise_children(Terms *t, Term *term) {
                          MAX_TERM_LEAVES);
         term->has_imports |= child->has_imports;
         term->has_directives |= child->has_directives;
-        if (term->kind == TERM_TABLE || term->kind == TERM_IMPORT) continue; /* the child does not run with the data */
+        term->has_data |= child->has_data;
+        term->has_state |= child->has_state;
+        term->has_squares |= child->has_squares;
+        term->calls_blas |= child->calls_blas;
+        if (child->second.length && term->kind != TERM_WITH) add_second_array(t, term, child);
+        if (term->has_state && term->second.length)
+            context_fail(t->context, WHORL_INVALID, "a formula cannot have both a state and a second array");
+        if (!runs_with_data(term, i)) continue;
         term->lanes = (int)max64(term->lanes, child->lanes);
         term->widest = max64(term->widest, child->widest);
         if (term->kind != TERM_KERNEL) term->threads = (int)max64(term->threads, child->threads);
@@ -67,6 +85,7 @@ const Term *term_intern(Terms *t, Term draft) {
 
 const Term *reinterned(Terms *t, const Term *term) {
     Term draft = *term;
+    if (term->kind == TERM_KRONECKER) draft.second = (SecondArray){0};
     if (!has_children(term)) return term_intern(t, draft);
     const Term **children = NEW(t->context, const Term *, term->count);
     for (int64_t i = 0; i < term->count; i++) children[i] = reinterned(t, term->child[i]);

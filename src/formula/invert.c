@@ -84,6 +84,10 @@ const Term *inverse_of_any(Terms *t, const Term *term) {
     case TERM_TWIDDLE: return ATOM(t, TERM_TWIDDLE, p[0], p[1], -p[2]);
     case TERM_RAMP:
     case TERM_CHIRP: return ATOM(t, term->kind, p[0], -p[1]);
+    case TERM_MATMUL:
+    case TERM_GEMM:
+    case TERM_POWER: refuse_dual(t, term);
+    case TERM_DATA:
     case TERM_DIAGONAL:
     case TERM_TABLE: return inverted_diagonal(t, term);
     default: break;

@@ -1,5 +1,6 @@
 /* Terms with children: the three operators and the tags. */
-#include "formula/term.h"
+#include "formula/filters.h"
+#include "formula/operands.h"
 
 #include "base/integers.h"
 
@@ -45,6 +46,9 @@ const Term *inverse(Terms *t, const Term *selection) {
 }
 
 const Term *table(Terms *t, const Term *body) {
+    if (takes_third_pointer(body))
+        context_fail(t->context, WHORL_INVALID,
+                     "table(A) is computed while planning, so A can have no state and no second array");
     Term draft = combined(TERM_TABLE, &body, 1);
     draft.traits = (body->traits & IS_BROKEN_DOWN) | IS_PLACED | IS_PASS_FREE | IS_LINEAR | IS_DIAGONAL | IS_MOVE |
                    IS_SCATTERABLE | IS_PIECEWISE;
@@ -55,13 +59,17 @@ const Term *table(Terms *t, const Term *body) {
 
 const Term *compact(Terms *t, const Term *diagonal) {
     if (!term_is(diagonal, IS_DIAGONAL)) context_fail(t->context, WHORL_INVALID, "compact(D): D must be diagonal");
-    return term_is(diagonal, IS_SELECTION) ? diagonal : term_intern(t, combined(TERM_COMPACT, &diagonal, 1));
+    return term_is(diagonal, IS_SELECTION) || diagonal->second.length
+               ? diagonal
+               : term_intern(t, combined(TERM_COMPACT, &diagonal, 1));
 }
 
 const Term *imported(Terms *t, const char *name, size_t length, const Term *meaning) {
     if (length > MAX_IMPORTED_NAME)
         context_fail(t->context, WHORL_INVALID, "an imported function's name has at most %d characters",
                      MAX_IMPORTED_NAME);
+    if (takes_third_pointer(meaning))
+        context_fail(t->context, WHORL_INVALID, "an imported function has no state and no second array");
     Term draft = combined(TERM_IMPORT, &meaning, 1);
     draft.traits = (meaning->traits & FIELDS) | IS_BROKEN_DOWN | IS_PLACED;
     draft.has_imports = true;
@@ -72,6 +80,8 @@ const Term *imported(Terms *t, const char *name, size_t length, const Term *mean
 const Term *kernel(Terms *t, const Term *body) {
     if (body->has_imports)
         context_fail(t->context, WHORL_INVALID, "kernel(A): an imported function cannot be unrolled");
+    if (takes_third_pointer(body))
+        context_fail(t->context, WHORL_INVALID, "kernel(A): A can have no state and no second array");
     Term draft = combined(TERM_KERNEL, &body, 1);
     draft.traits = (body->traits & (IS_BROKEN_DOWN | FIELDS)) | IS_PLACED;
     return term_intern(t, draft);
@@ -145,6 +155,7 @@ const Term *kron(Terms *t, const Term *left, const Term *right) {
     if (right->kind == TERM_IDENTITY && right->rows == 1) return left;
     const Term *children[] = {left, right};
     Term draft = composed(TERM_KRONECKER, children, 2);
+    if (left->kind == TERM_EACH && right->second.length) draft.traits &= ~ANY_MOVE;
     draft.rows = rows;
     draft.columns = checked_product(t->context, left->columns, right->columns);
     return term_intern(t, draft);
@@ -161,6 +172,8 @@ const Term *direct_sum(Terms *t, const Term *const *parts, int64_t count) {
     }
     /* One gather cannot both permute one part and scale another. */
     if (!(draft.traits & (IS_SELECTION | IS_DIAGONAL))) draft.traits &= ~ANY_MOVE;
+    for (int64_t i = 0; i < count; i++)
+        if (parts[i]->second.length) draft.traits &= ~ANY_MOVE;
     return term_intern(t, draft);
 }
 
@@ -168,6 +181,13 @@ const Term *with_children(Terms *t, const Term *term, const Term *const *childre
     switch (term->kind) {
     case TERM_INVERSE: return inverse(t, children[0]);
     case TERM_TABLE: return table(t, children[0]);
+    case TERM_SECOND: return second_diagonal(t, children[0]);
+    case TERM_WITH: return with_second(t, children[0], children[1]);
+    case TERM_AROUND: return around(t, children[0], children[1]);
+    case TERM_FIR: return fir(t, children[0], term->param[0], term->param[1], term->param[2]);
+    case TERM_CONVOLUTION: return convolution(t, children, term->count);
+    case TERM_BANK:
+        return bank(t, (BankForm){term->param[0], term->param[1], term->param[2] != 0}, children[0], children[1]);
     case TERM_COMPACT: return compact(t, children[0]);
     case TERM_IMPORT: return imported(t, imported_name(term), strlen(imported_name(term)), children[0]);
     case TERM_KERNEL: return kernel(t, children[0]);
@@ -193,15 +213,24 @@ const Term *kron_left_first(Terms *t, const Term *left, TermKind between, const 
     return PRODUCT(t, kron(t, identity(t, left->rows), right), boundary(t, between, first->rows), first);
 }
 
+const Term *conjugated(Terms *t, int64_t n) {
+    const Term *signs = diagonal(t, (Number[]){number_decimal(1, 0), number_decimal(-1, 0)}, 2);
+    return PRODUCT(t, ATOM(t, TERM_PACK, n), kron(t, identity(t, n), signs), ATOM(t, TERM_UNPACK, n));
+}
+
 const Term *on_both_parts(Terms *t, const Term *real) {
     return PRODUCT(t, ATOM(t, TERM_PACK, real->rows), kron(t, real, identity(t, 2)),
                    ATOM(t, TERM_UNPACK, real->columns));
 }
 
+bool is_left_first(const Term *term) {
+    return term->kind == TERM_PRODUCT && term->count == 3 && term->child[1]->kind == TERM_OVERWRITE &&
+           as_repeated(term->child[0]).in_front && as_repeated(term->child[2]).body &&
+           term->child[0]->child[0]->rows == term->child[2]->child[0]->rows;
+}
+
 void list_axes(Context *context, const Term *term, TermList *factors) {
-    if (term->kind == TERM_PRODUCT && term->count == 3 && term->child[1]->kind == TERM_OVERWRITE &&
-        as_repeated(term->child[0]).in_front && as_repeated(term->child[2]).body &&
-        term->child[0]->child[0]->rows == term->child[2]->child[0]->rows) {
+    if (is_left_first(term)) {
         list_axes(context, term->child[0]->child[1], factors);
         list_axes(context, term->child[2]->child[0], factors);
     } else if (term->kind == TERM_KRONECKER) {

@@ -4,6 +4,7 @@
  *   primary = "(" product ")" | name | name "(" arguments ")"      */
 #include "base/integers.h"
 #include "formula/atoms.h"
+#include "formula/operands.h"
 #include "formula/parser.h"
 #include "formula/syntax.h"
 
@@ -21,7 +22,8 @@ static TermKind kind_named(Word name) {
 }
 
 bool is_reserved(Word name) {
-    return kind_named(name) != TERM_KIND_COUNT || word_is(name, "if") || word_is(name, "transpose");
+    return kind_named(name) != TERM_KIND_COUNT || word_is(name, "if") || word_is(name, "transpose") ||
+           shorthand_named(name);
 }
 
 static const Term *transform_on_axes(Terms *t, TermKind kind, const int64_t *lengths, int count) {
@@ -35,7 +37,7 @@ static const Term *transform_on_axes(Terms *t, TermKind kind, const int64_t *len
 
 static const Term *build_atom(Parser *p, TermKind kind, Integers given) {
     const Spelling *spelling = spelling_of(kind);
-    if (kind <= TERM_IMDCT) return transform_on_axes(p->terms, kind, given.items, given.count);
+    if (kind <= TERM_SWHT) return transform_on_axes(p->terms, kind, given.items, given.count);
     if (given.count < spelling->required || given.count > spelling->total)
         context_fail(p->context, WHORL_INVALID, "wrong number of arguments: write %s", spelling->synopsis);
     int64_t param[MAX_PARAMETERS] = {0};
@@ -106,6 +108,9 @@ static const Term *parse_operator(Parser *p, TermKind kind, Word name) {
     if (kind == TERM_IMPORT && !function.length) fail_expecting(c, "the name of a C function");
     if (kind == TERM_IMPORT) expect_symbol(c, ",");
     TermList operands = parse_operands(p, kind >= TERM_PRODUCT && kind < TERM_KIND_COUNT);
+    for (int i = 0; i < trailing_integers(&shape); i++) shape.param[i] = scan_symbol(c, ",") ? parse_integer(p) : i > 0;
+    if ((kind == TERM_WITH || kind == TERM_AROUND || kind == TERM_BANK) && operands.count != 2)
+        FAIL_AT(p, name.start, "wrong number of arguments: write %s", spelling_of(kind)->synopsis);
     shape.count = operands.count;
     const char *end = point_at(p, name.start);
     const Term *term = kind == TERM_IMPORT ? imported(p->terms, function.start, function.length, operands.items[0])
@@ -116,6 +121,7 @@ static const Term *parse_operator(Parser *p, TermKind kind, Word name) {
 
 static const Term *parse_arguments(Parser *p, Word name) {
     if (word_is(name, "if")) return parse_choice(p, WANTS_FORMULA).term;
+    if (shorthand_named(name)) return shorthand_named(name)->parse(p, name);
     TermKind kind = kind_named(name);
     return (kind < TERM_PERMUTATION ? parse_atom : kind <= TERM_MATRIX ? parse_literal : parse_operator)(p, kind, name);
 }
@@ -126,13 +132,18 @@ static const Term *parse_primary(Parser *p) {
     if (name.length && is_defined(p, name)) return parse_use(p, name, WANTS_FORMULA).term;
     if (name.length && !is_reserved(name)) {
         if (names_integer(p, name)) return parse_use(p, name, WANTS_FORMULA).term;
+        const Data *data = data_named(p->terms, name.start, name.length);
+        if (data) return supplied(p->terms, name.start, name.length, data->count, data->is_complex);
         FAIL_AT(p, name.start,
-                "unknown name '%.*s'; the transforms are DFT, IDFT, RDFT, IRDFT, R2HC, HC2R, DHT, DCT1 to DCT4, "
-                "DST1 to DST4, MDCT and IMDCT",
+                "unknown name '%.*s': it is no definition, no supplied data, and none of DFT, IDFT, RDFT, IRDFT, R2HC, "
+                "HC2R, DHT, DCT1-4, "
+                "DST1-4, MDCT, IMDCT, WHT, SWHT, CONV, CORR, FIR, DWT, IDWT and MatMul",
                 SHOWN(name));
     }
     if (!scan_symbol(c, "(")) {
         TermKind kind = kind_named(name);
+        if (shorthand_named(name))
+            context_fail(c, WHORL_INVALID, "expected '(': write %s", shorthand_named(name)->synopsis);
         if (!name.length || kind == TERM_KIND_COUNT) fail_expecting(c, name.length ? "'('" : "a formula");
         context_fail(c, WHORL_INVALID, "expected '(': write %s", spelling_of(kind)->synopsis);
     }

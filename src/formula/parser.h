@@ -39,6 +39,15 @@ bool parse_integer_operator(Parser *p, int64_t *left);
 Number parse_number(Parser *p);
 /* The arguments of perm, diag or matrix. */
 const Term *parse_literal(Parser *p, TermKind kind, Word name);
+/* A word that stands for other terms, or has names among its arguments. */
+typedef struct {
+    const char *name, *synopsis;
+    const Term *(*parse)(Parser *p, Word name); /* its arguments */
+} Shorthand;
+
+/* NULL if there is none. */
+const Shorthand *shorthand_named(Word name);
+
 bool is_reserved(Word name);
 
 /* False, with the cursor where it was, if no definition is next. */

@@ -1,4 +1,5 @@
 #include "formula/atoms.h"
+#include "formula/operands.h"
 #include "formula/syntax.h"
 
 typedef struct {
@@ -58,11 +59,17 @@ static void print_children(Printer *p, const Term *term, int depth) {
         print_term(p, child, depth - 1);
         if (parenthesised) text_print(p->text, ")");
     }
+    for (int i = 0; i < trailing_integers(term); i++) text_print(p->text, ", %lld", (long long)term->param[i]);
 }
 
 static void print_body(Printer *p, const Term *term, int depth) {
     if (term->kind < TERM_PERMUTATION) {
         print_atom(p->text, term);
+        return;
+    }
+    if (term->kind == TERM_DATA) {
+        text_print(p->text, "%sdata(%s,%lld)", term_is(term, KEEPS_REAL) ? "" : "c", data_name(term),
+                   (long long)term->rows);
         return;
     }
     if (!is_infix(term)) text_print(p->text, "%s(", spelling_of(term->kind)->name);

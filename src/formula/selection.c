@@ -8,6 +8,22 @@ static int64_t reversed_digits(int64_t i, int64_t n, int64_t radix) {
     return reversed;
 }
 
+static int64_t extended_source(int64_t i, int64_t n, Border border) {
+    if (i >= 0 && i < n) return i;
+    int64_t period = border == BORDER_SYMMETRIC  ? 2 * n
+                     : border == BORDER_REFLECT  ? max64(2 * n - 2, 1)
+                     : border == BORDER_PERIODIC ? n
+                                                 : n + n % 2;
+    int64_t place = product_modulo(i, 1, period);
+    switch (border) {
+    case BORDER_ZERO: return NO_SOURCE;
+    case BORDER_CONSTANT: return i < 0 ? 0 : n - 1;
+    case BORDER_SYMMETRIC: return min64(place, period - 1 - place);
+    case BORDER_REFLECT: return min64(place, period - place);
+    default: return min64(place, n - 1);
+    }
+}
+
 /* before is the source of row i - 1. */
 static int64_t atom_source(const Term *term, int64_t i, int64_t before) {
     const int64_t *p = term->param;
@@ -18,6 +34,8 @@ static int64_t atom_source(const Term *term, int64_t i, int64_t before) {
     case TERM_DIGIT_REVERSAL: return reversed_digits(i, n, p[1]);
     case TERM_WINDOW: return window_source(term, i);
     case TERM_CYCLE: return i == 0 || before + 1 == columns ? 0 : before + 1;
+    case TERM_FRAMES: return i / p[1] * p[2] + i % p[1] * p[3];
+    case TERM_EXTENSION: return extended_source(i + p[2], columns, (Border)p[3]);
     case TERM_ROTATION: return i == 0 ? product_modulo(p[1], 1, n) : before + 1 == n ? 0 : before + 1;
     case TERM_FOLD: return i % 2 ? n - 1 - i / 2 : i / 2;
     case TERM_POWERS: return i < 2 ? i : product_modulo(before, p[1], n);

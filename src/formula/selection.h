@@ -5,6 +5,17 @@
 
 enum { NO_SOURCE = -1 };
 
+/* What lies past a signal's ends, as in PyWavelets. */
+typedef enum {
+    BORDER_SYMMETRIC,
+    BORDER_ZERO,
+    BORDER_PERIODIC,
+    BORDER_PERIODIZATION,
+    BORDER_REFLECT,
+    BORDER_CONSTANT,
+    BORDER_COUNT
+} Border;
+
 /* For each row, the column of its 1, or NO_SOURCE. */
 int64_t *selection_sources(Context *context, const Term *selection);
 

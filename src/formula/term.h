@@ -39,11 +39,18 @@ typedef enum {
     TERM_DST4,
     TERM_MDCT,
     TERM_IMDCT,
+    TERM_WHT,
+    TERM_SWHT,
+    TERM_MATMUL,     /* m, k, n: the input times the second array */
+    TERM_GEMM,       /* the same, by a call to the BLAS */
+    TERM_POWER,      /* n: squared magnitudes */
+    TERM_PAST,       /* m, n: the last m values of earlier runs, and then these n */
     TERM_REAL,       /* n: the real parts */
     TERM_PACK,       /* n: from the real parts of 2n values, n complex ones */
     TERM_UNPACK,     /* n: the reverse */
     TERM_IDENTITY,   /* n */
     TERM_LANES,      /* n, ν, panel: an identity whose index runs through the SIMD lanes, ν at a time */
+    TERM_EACH,       /* n: an identity whose index also picks a part of the second array */
     TERM_BUFFER,     /* n, row, pitch: an identity where the data lies in memory */
     TERM_IN_PLACE,   /* the same, but the data lies where the next pass puts its result, if it can */
     TERM_FUSED,      /* the same, but the loops on its two sides are one, with a buffer for one trip, if they can */
@@ -63,6 +70,8 @@ typedef enum {
     TERM_DIGIT_REVERSAL, /* n, radix */
     TERM_WINDOW,         /* rows, columns, start */
     TERM_CYCLE,          /* rows, columns */
+    TERM_FRAMES,         /* count, length, hop, step */
+    TERM_EXTENSION,      /* rows, columns, start, border */
     TERM_ROTATION,       /* n, start */
     TERM_FOLD,           /* n: the first, the last, the second, the last but one, and so on */
     TERM_POWERS,         /* prime, generator */
@@ -74,9 +83,13 @@ typedef enum {
     TERM_PERMUTATION,
     TERM_DIAGONAL,
     TERM_MATRIX,
+    TERM_DATA, /* a diagonal of the caller's, with its name in param[] */
+
     /* One child. */
     TERM_INVERSE, /* of a selection that reads every column: each comes back from the first row that reads it */
     TERM_TABLE,   /* the diagonal that holds the child's row sums */
+    TERM_SECOND,  /* the diagonal that holds the child's result on the second array */
+    TERM_FIR,     /* with n, up, down: the child is the taps */
     TERM_COMPACT, /* tag: the child, a diagonal, keeps its table in half the bytes */
     TERM_IMPORT,  /* tag, with a name in param[]: in generated C, the user's function stands for the child */
     TERM_KERNEL,  /* tag: the child is straight-line code */
@@ -88,6 +101,10 @@ typedef enum {
     TERM_PRODUCT,
     TERM_KRONECKER,
     TERM_DIRECT_SUM,
+    TERM_WITH,        /* B, A: A, whose second array is the result of B on ours */
+    TERM_AROUND,      /* X, D: the adjoint of X, times the diagonal D, times X, still to be fused */
+    TERM_CONVOLUTION, /* the kernel, and each axis's frames */
+    TERM_BANK,        /* with filters, rows, is_real: the taps, and the frames */
     TERM_KIND_COUNT,
 } TermKind;
 
@@ -109,6 +126,22 @@ enum {
     GIVES_REAL = 1 << 12,
 };
 
+/* The array that a formula takes beside its input. */
+typedef struct {
+    int64_t length; /* 0 if there is none */
+    bool is_real;
+} SecondArray;
+
+/* Numbers that the caller supplies under a name. */
+typedef struct {
+    const char *name;
+    const double *values;
+    int64_t count;
+    bool is_complex;
+} Data;
+
+typedef LIST(Data) DataList;
+
 typedef struct Term Term;
 struct Term {
     TermKind kind;
@@ -126,7 +159,9 @@ struct Term {
     int threads;    /* the largest p of the par tags inside, or 0 */
     int leaves;     /* if no term were shared */
     int64_t widest; /* the longest vector on the way through it */
-    bool has_imports, has_directives;
+    SecondArray second;
+    const Data *data; /* of TERM_DATA; NULL if none was supplied */
+    bool has_imports, has_directives, has_data, has_state, has_squares, calls_blas;
     const Term *same_hash;
 };
 
@@ -134,15 +169,30 @@ typedef struct {
     Context *context;
     Map interned;
     int count;
+    DataList data; /* for the parser */
 } Terms;
 
 /* For a shorter-lived context: its terms may have the older ones as children. */
 static inline Terms terms_extending(Context *context, const Terms *older) {
-    return (Terms){.context = context, .count = older->count};
+    return (Terms){.context = context, .count = older->count, .data = older->data};
 }
 
 static inline bool term_is(const Term *term, unsigned traits) { return (term->traits & traits) == traits; }
-static inline bool is_transform(const Term *term) { return term->kind <= TERM_IMDCT; }
+static inline bool is_transform(const Term *term) { return term->kind <= TERM_SWHT; }
+static inline bool is_walsh(const Term *term) { return term->kind == TERM_WHT || term->kind == TERM_SWHT; }
+static inline bool is_filter(const Term *term) {
+    return term->kind == TERM_FIR || term->kind == TERM_CONVOLUTION || term->kind == TERM_BANK;
+}
+/* Only a rule can say how it is computed. */
+static inline bool needs_algorithm(const Term *term) {
+    return is_transform(term) || is_filter(term) || term->kind == TERM_MATMUL;
+}
+/* Whether its child works on the input, and not on a table, the second array or nothing. */
+static inline bool runs_with_data(const Term *term, int64_t child) {
+    return !is_filter(term) && term->kind != TERM_TABLE && term->kind != TERM_SECOND && term->kind != TERM_IMPORT &&
+           (term->kind != TERM_WITH || child == 1);
+}
+static inline bool takes_third_pointer(const Term *term) { return term->second.length || term->has_state; }
 static inline bool is_dft(const Term *term) { return term->kind <= TERM_IDFT; }
 /* A real DFT of several axes is real along the last, and complex along the others. */
 static inline TermKind kind_of_leading_axes(TermKind kind) {
@@ -152,7 +202,7 @@ static inline bool regroups_parts(const Term *term) { return term->kind >= TERM_
 static inline bool result_is_real(const Term *term, bool input_is_real) {
     return term_is(term, GIVES_REAL) || (input_is_real && term_is(term, KEEPS_REAL));
 }
-static inline bool is_repetition(const Term *term) { return term->kind == TERM_IDENTITY || term->kind == TERM_LANES; }
+static inline bool is_repetition(const Term *term) { return term->kind >= TERM_IDENTITY && term->kind <= TERM_EACH; }
 static inline bool is_boundary(const Term *term) { return term->kind >= TERM_BUFFER && term->kind <= TERM_OVERWRITE; }
 static inline bool is_streaming(const Term *term) { return term->kind == TERM_PREFETCH || term->kind == TERM_BYPASS; }
 static inline bool is_directive(const Term *term) { return term->kind >= TERM_VECTOR && term->kind <= TERM_SHARED; }
@@ -160,8 +210,11 @@ static inline bool is_distribution(const Term *term) { return term->kind >= TERM
 static inline bool is_exchange(const Term *term) { return term->kind >= TERM_ALL_TO_ALL && term->kind <= TERM_SHARED; }
 static inline bool is_obligation(const Term *term) { return term->kind == TERM_VEC || term->kind == TERM_STREAM; }
 static inline int leading_integers(const Term *term) {
-    return term->kind == TERM_STREAM ? 2 : term->kind == TERM_VEC || term->kind == TERM_PAR || term->kind == TERM_DIST;
+    return term->kind == TERM_BANK     ? 3
+           : term->kind == TERM_STREAM ? 2
+                                       : term->kind == TERM_VEC || term->kind == TERM_PAR || term->kind == TERM_DIST;
 }
+static inline int trailing_integers(const Term *term) { return term->kind == TERM_FIR ? 3 : 0; }
 static inline bool folds(const Term *selection, bool backwards) {
     return backwards ? selection->kind == TERM_INVERSE && selection->child[0]->kind == TERM_FOLD
                      : selection->kind == TERM_FOLD;
@@ -185,6 +238,9 @@ static inline const Term *window(Terms *t, int64_t rows, int64_t columns, int64_
     return ATOM(t, TERM_WINDOW, rows, columns, start);
 }
 
+static inline const Term *frames(Terms *t, int64_t count, int64_t length, int64_t hop) {
+    return ATOM(t, TERM_FRAMES, count, length, hop, 1);
+}
 static inline const Term *reversal(Terms *t, int64_t n) { return ATOM(t, TERM_REVERSAL, n); }
 /* A buffer, inplace or overwrite tag with one row. */
 static inline const Term *boundary(Terms *t, TermKind kind, int64_t n) { return ATOM(t, kind, n, n, n); }
@@ -192,6 +248,8 @@ static inline const Term *boundary(Terms *t, TermKind kind, int64_t n) { return 
 const Term *permutation(Terms *t, const int64_t *indices, int64_t n);
 const Term *diagonal(Terms *t, const Number *entries, int64_t n);
 const Term *matrix(Terms *t, const Number *entries, int64_t rows, int64_t columns);
+/* The row of n ones. */
+const Term *sum_of_all(Terms *t, int64_t n);
 /* factor · I(n) */
 const Term *scaling(Terms *t, Number factor, int64_t n);
 
@@ -215,6 +273,11 @@ const Term *direct_sum(Terms *t, const Term *const *parts, int64_t count);
 
 /* For a term that is not complex-linear, this is the adjoint between two conjugations, as it is for the others. */
 const Term *transposed(Terms *t, const Term *term);
+/* Of a complex-linear term with no data: its conjugate transpose. */
+const Term *adjoint(Terms *t, const Term *term);
+/* adjoint(X) · D · X. Once X is finished, it is that product, with the two next to D fused. */
+const Term *around(Terms *t, const Term *transform, const Term *diagonal);
+
 /* Fails unless each of its factors has an inverse. That of a selection is inverse(). */
 const Term *inverse_of_any(Terms *t, const Term *term);
 
@@ -224,6 +287,11 @@ void check_factors_match(Terms *t, const Term *left, const Term *right);
 /* [x][y][z] as [y][x][z] */
 static inline const Term *exchanged(Terms *t, int64_t x, int64_t y, int64_t z) {
     return kron(t, stride_permutation(t, x * y, y), identity(t, z));
+}
+
+/* I(outer) ⊗ term ⊗ I(inner) */
+static inline const Term *on_axis(Terms *t, int64_t outer, const Term *term, int64_t inner) {
+    return kron(t, identity(t, outer), kron(t, term, identity(t, inner)));
 }
 
 /* The same operator on other children. */
@@ -250,6 +318,10 @@ static inline Repeated as_repeated(const Term *term) {
     return (Repeated){0};
 }
 
+static inline bool picks_second(Repeated repeated) {
+    return repeated.in_front && repeated.copies->kind == TERM_EACH && repeated.body->second.length;
+}
+
 /* Whether each pass of a term next to these lanes sweeps a panel of several vectors before the next pass starts. */
 static inline bool has_panels(const Term *copies) {
     return copies->kind == TERM_LANES && copies->param[2] > copies->param[1];
@@ -257,8 +329,13 @@ static inline bool has_panels(const Term *copies) {
 
 typedef LIST(const Term *) TermList;
 
+const Term *conjugated(Terms *t, int64_t n);
+
 /* A real-to-real term on the real parts and on the imaginary parts. */
 const Term *on_both_parts(Terms *t, const Term *real);
+
+/* Whether it has the form of an IRDFT of several axes: (I ⊗ B) · overwrite · (A ⊗ I). */
+bool is_left_first(const Term *term);
 
 /* Its Kronecker factors, last first. An IRDFT of several axes, which is a product of two such, counts as one. */
 void list_axes(Context *context, const Term *term, TermList *factors);

@@ -1,4 +1,6 @@
+#include "formula/atoms.h"
 #include "formula/duals.h"
+#include "formula/filters.h"
 
 #include "base/integers.h"
 #include "formula/selection.h"
@@ -11,10 +13,17 @@ const Term *partner_of(Terms *t, const Term *transform) {
     return transform;
 }
 
+void refuse_dual(Terms *t, const Term *term) {
+    context_fail(t->context, WHORL_INVALID, "Whorl knows no transpose or inverse of %s",
+                 spelling_of(term->kind)->synopsis);
+}
+
 const Term *dual_of_operator(Terms *t, const Term *term, const Term *(*dual)(Terms *, const Term *)) {
     if (term->kind == TERM_IMPORT)
         context_fail(t->context, WHORL_INVALID, "the imported function %s has no transpose or inverse",
                      imported_name(term));
+    if (is_filter(term) || term->kind == TERM_WITH || term->kind == TERM_AROUND || term->kind == TERM_SECOND)
+        refuse_dual(t, term);
     const Term **children = NEW(t->context, const Term *, term->count);
     for (int64_t i = 0; i < term->count; i++)
         children[term->kind == TERM_PRODUCT ? term->count - 1 - i : i] = dual(t, term->child[i]);
@@ -71,9 +80,7 @@ static const Term *transposed_matrix(Terms *t, const Term *term) {
 static const Term *transposed_cycle(Terms *t, int64_t rows, int64_t period) {
     int64_t count = ceiling_division(rows, period);
     if (count > MAX_TERM_LEAVES) context_fail(t->context, WHORL_TOO_LARGE, "the transposed cycle has too many periods");
-    Number *ones = NEW(t->context, Number, count);
-    for (int64_t i = 0; i < count; i++) ones[i] = number_decimal(1, 0);
-    return PRODUCT(t, kron(t, matrix(t, ones, 1, count), identity(t, period)), window(t, count * period, rows, 0));
+    return PRODUCT(t, kron(t, sum_of_all(t, count), identity(t, period)), window(t, count * period, rows, 0));
 }
 
 /* Of one that takes some of its inputs, each once: they go back, between zeros. */
@@ -99,6 +106,12 @@ const Term *transposed(Terms *t, const Term *term) {
     case TERM_STRIDE: return stride_permutation(t, p[0], p[0] / p[1]);
     case TERM_WINDOW: return window(t, p[1], p[0], -p[2]);
     case TERM_CYCLE: return transposed_cycle(t, p[0], p[1]);
+    case TERM_FRAMES: return p[3] == 1 ? overlap_added(t, term, false) : (refuse_dual(t, term), NULL);
+    case TERM_MATMUL:
+    case TERM_GEMM:
+    case TERM_POWER:
+    case TERM_PAST:
+    case TERM_EXTENSION: refuse_dual(t, term);
     case TERM_MATRIX: return transposed_matrix(t, term);
     case TERM_INVERSE: return term->rows == term->columns ? term->child[0] : transposed_choice(t, term);
     default: return has_children(term) ? dual_of_operator(t, term, transposed) : inverse(t, term);

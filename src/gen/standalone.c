@@ -79,6 +79,10 @@ static const char *description_of(const Unit *unit, const Request *request, cons
                unit->in_place ? "in place" : "out of place", 8 * unit->target->real_bytes,
                unit->file->style.dialect->name);
     if (unit->program->threads) text_print(&lines, ", on %d threads with OpenMP", unit->program->threads);
+    SecondArray second = request->formula->second;
+    if (second.length)
+        text_print(&lines, ". The second array has %s",
+                   array_text(context, second.length, (Layout){.imaginary = !second.is_real}));
     text_print(&lines, ".\n%s\n", operations_line(context, unit->program->first, unit->file->style));
     search_print_derivation(&rules, compiled->search);
     if (rules.length && rules.length <= LONGEST_DERIVATION) text_print(&lines, "%s\n", rules.bytes);
@@ -87,14 +91,21 @@ static const char *description_of(const Unit *unit, const Request *request, cons
 
 static const char *declarations_of(const Unit *unit, const char *macro, int64_t workspace_bytes) {
     const char *arrays = unit_arrays(unit, true), *name = unit->name;
-    return formatted(unit->file->terms->context,
-                     "#define %s_WORKSPACE_BYTES %lld\n\n"
+    Context *context = unit->file->terms->context;
+    const char *state = unit->program->has_state
+                            ? formatted(context,
+                                        "/* The state goes from each call to the next, and starts as this many zero "
+                                        "bytes. */\n#define %s_STATE_BYTES %lld\n",
+                                        macro, (long long)unit->program->second_bytes)
+                            : "";
+    return formatted(context,
+                     "%s#define %s_WORKSPACE_BYTES %lld\n\n"
                      "/* The arrays need only the alignment of their type, and must %s. Returns 0, or else -1 if they "
                      "are not so%s. */\n"
                      "int %s(%s);\n\n"
                      "/* The same in a workspace of that many bytes, at any alignment. It uses no heap. */\n"
                      "int %s_with(%s, void *workspace);\n",
-                     macro, (long long)workspace_bytes, unit->in_place ? "be the same" : "be apart",
+                     state, macro, (long long)workspace_bytes, unit->in_place ? "be the same" : "be apart",
                      workspace_bytes > STACK_WORKSPACE_BYTES ? "\n * or there is no memory" : "", name, arrays, name,
                      arrays);
 }
@@ -147,6 +158,7 @@ Generated generate_standalone(Terms *t, const Request *request, Compilation comp
     Text header = header_with(context, &source, wishes->name, declarations);
     text_print(&source, "\n%s", file.has_filler ? "#include <math.h>\n" : "");
     if (bytes > STACK_WORKSPACE_BYTES) text_print(&source, "#ifndef %s_NO_HEAP\n#include <stdlib.h>\n#endif\n", macro);
+    if (program.calls_blas) text_print(&source, "#include <cblas.h>\n");
     print_includes(&source, wishes->style.dialect);
     text_print(&source, "\n%s", declarations);
     text_append(&source, body.bytes, body.length);

@@ -181,7 +181,17 @@ void loom_settle(Loom *loom, Spot *spots, int64_t count) {
     for (int planar = 0; planar < 2 && any_due; planar++) settle_as(loom, spots, count, planar);
 }
 
-void loom_finish(Loom *loom, Spot *results, int64_t rows, int instances) {
+typedef struct {
+    const Slots *slots;
+    Value *values;
+    int count;
+} Results;
+
+static Strand *strand_of_slot(Spot *results, int slot, int64_t rows, int instances) {
+    return &results[slot / 2 % instances * rows + slot / 2 / instances].part[slot % 2];
+}
+
+static Results in_vectors(Loom *loom, Spot *results, int64_t rows, int instances) {
     loom_settle(loom, results, rows * instances);
     Dealer dealer = new_dealer(loom, lane_count(loom));
     LIST(Lanes) vectors = {0};
@@ -190,7 +200,7 @@ void loom_finish(Loom *loom, Spot *results, int64_t rows, int instances) {
     Slots unused;
     for (int i = 0; i < MAX_LANES; i++) unused.slot[i] = NONE;
     for (int slot = 0; slot < 2 * rows * instances; slot++) {
-        const Strand *strand = &results[slot / 2 % instances * rows + slot / 2 / instances].part[slot % 2];
+        const Strand *strand = strand_of_slot(results, slot, rows, instances);
         Seat seat = deal(context, &dealer, strand->vector, strand->position);
         while (vectors.count <= seat.vector) {
             PUSH(context, vectors, (Lanes){{NULL}});
@@ -199,5 +209,26 @@ void loom_finish(Loom *loom, Spot *results, int64_t rows, int instances) {
         vectors.items[seat.vector].strand[seat.place] = strand;
         slots.items[seat.vector].slot[seat.place] = slot;
     }
-    loom->ends->scatter(loom->ends, slots.items, assemble_lanes(loom, vectors.items, vectors.count), vectors.count);
+    return (Results){slots.items, assemble_lanes(loom, vectors.items, vectors.count), vectors.count};
+}
+
+void loom_finish(Loom *loom, Spot *results, int64_t rows, int instances) {
+    Results r = in_vectors(loom, results, rows, instances);
+    loom->ends->scatter(loom->ends, r.slots, r.values, r.count);
+}
+
+/* Nothing stays pending, as in a store, so that joining two kernels changes no bit. */
+void loom_scale_between(Loom *loom, Spot *results, int64_t rows, int instances) {
+    Builder *b = loom->unroller.builder;
+    Results r = in_vectors(loom, results, rows, instances);
+    for (int v = 0; v < r.count; v++)
+        r.values[v] = is_zero(r.values[v]) ? r.values[v] : value_of(value_node(b, r.values[v]));
+    loom->ends->scale(loom->ends, r.slots, r.values, r.count);
+    for (int v = 0; v < r.count; v++) {
+        for (int i = 0; i < lane_count(loom); i++)
+            if (r.slots[v].slot[i] != NONE)
+                *strand_of_slot(results, r.slots[v].slot[i], rows, instances) =
+                    (Strand){is_zero(r.values[v]) ? ALWAYS_ZERO : loom->vectors.count, i, 1};
+        PUSH(b->context, loom->vectors, r.values[v]);
+    }
 }

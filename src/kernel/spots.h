@@ -15,6 +15,8 @@ typedef struct Ends Ends;
 struct Ends {
     void (*gather)(Ends *self, const Slots *slots, Value *values, int count);
     void (*scatter)(Ends *self, const Slots *slots, const Value *values, int count);
+    /* Between two joined bodies. The slots are the first one's outputs. */
+    void (*scale)(Ends *self, const Slots *slots, Value *values, int count);
 };
 
 enum { IN_MEMORY = -1, ALWAYS_ZERO = -2 };
@@ -61,3 +63,6 @@ void loom_settle(Loom *loom, Spot *spots, int64_t count);
 
 /* Scatters the results, one row for each instance. */
 void loom_finish(Loom *loom, Spot *results, int64_t rows, int instances);
+
+/* Has the ends scale them instead, and leaves them in the vectors that come of that. */
+void loom_scale_between(Loom *loom, Spot *results, int64_t rows, int instances);

@@ -73,6 +73,14 @@ static void unroll_regrouping(const Term *term, const Element *x, Element *y) {
     }
 }
 
+static void unroll_power(Unroller *u, const Term *term, const Element *x, Element *y) {
+    Builder *b = u->builder;
+    for (int64_t i = 0; i < term->rows; i++) {
+        int re = value_node(b, x[i].part[0]), im = value_node(b, x[i].part[1]);
+        y[i] = (Element){{value_of(build_arithmetic(b, OP_FMA, re, re, build_arithmetic(b, OP_MUL, im, im, NONE)))}};
+    }
+}
+
 static void unroll_product(Unroller *u, const Term *term, const Element *x, Element *y) {
     for (int64_t f = term->count - 1; f >= 0; f--) {
         Element *result = f == 0 ? y : new_values(u, term->child[f]->rows);
@@ -124,6 +132,7 @@ void unroll(Unroller *u, const Term *term, const Element *x, Element *y) {
     case TERM_REAL:
     case TERM_PACK:
     case TERM_UNPACK: unroll_regrouping(term, x, y); break;
+    case TERM_POWER: unroll_power(u, term, x, y); break;
     case TERM_MATRIX: unroll_matrix(u, term, x, y); break;
     case TERM_PRODUCT: unroll_product(u, term, x, y); break;
     case TERM_KRONECKER: unroll_kronecker(u, term, x, y); break;

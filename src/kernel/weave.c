@@ -148,7 +148,7 @@ static void weave_body(Weaver *w, const Term *body, Spot *x, Spot *y, int64_t in
         weave(w, body, x, y, instances);
 }
 
-void weave_kernel(Builder *b, Terms *t, const Term *body, int instances, bool planar, Ends *ends) {
+void weave_kernel(Builder *b, Terms *t, const Term *body, const Term *then, int instances, bool planar, Ends *ends) {
     Weaver w = {{.unroller = {.builder = b, .terms = t}, .ends = ends}, planar};
     Spot *x = new_spots(&w, instances * body->columns), *y = new_spots(&w, instances * body->rows);
     for (int k = 0; k < instances; k++)
@@ -156,5 +156,9 @@ void weave_kernel(Builder *b, Terms *t, const Term *body, int instances, bool pl
             for (int p = 0; p < 2; p++)
                 x[k * body->columns + j].part[p] = (Strand){IN_MEMORY, 2 * (j * instances + k) + p, 1};
     weave_body(&w, body, x, y, instances);
-    loom_finish(&w.loom, y, body->rows, instances);
+    if (then) {
+        loom_scale_between(&w.loom, x = y, body->rows, instances);
+        weave_body(&w, then, x, y = new_spots(&w, instances * then->rows), instances);
+    }
+    loom_finish(&w.loom, y, (then ? then : body)->rows, instances);
 }

@@ -174,6 +174,19 @@ void side_load(Side *side, const Slots *slots, Value *values, int count) {
         if (nodes[v] != NONE) values[v] = value_of(nodes[v]);
 }
 
+int side_broadcast(Side *side, const Slots *slots) {
+    Transfers all = {0};
+    append_transfers(side, slots, 0, &all);
+    bool is_one = all.count > 1 && all.items->cell.path == 0 && all.items->cell.present == side->locator.always;
+    for (int i = 1; i < all.count; i++) is_one &= is_same_load(all.items, &all.items[i]);
+    if (!is_one) return NONE;
+    int mask = NONE;
+    Access access = access_to(side, all.items, 1, &mask);
+    access.lanes = all_lanes(&side->builder->block);
+    access.broadcast = true;
+    return build_load(side->builder, access, mask);
+}
+
 void side_store(Side *side, const Slots *slots, const Value *values, int count) {
     Builder *b = side->builder;
     Transfers all = {0};

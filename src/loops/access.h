@@ -16,3 +16,5 @@ typedef struct {
 
 void side_load(Side *side, const Slots *slots, Value *values, int count);
 void side_store(Side *side, const Slots *slots, const Value *values, int count);
+/* The load of the one real that all the slots have, or NONE if they have not. */
+int side_broadcast(Side *side, const Slots *slots);

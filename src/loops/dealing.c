@@ -63,7 +63,7 @@ static double operations_from(const Program *program, const Node *node, bool as_
 /* In operations: all of them, or with as_dealt, the busiest thread's times the number of threads. */
 static double operations_in(const Program *program, const Node *node, bool as_dealt) {
     double work = node->kind == NODE_KERNEL
-                      ? node->kernel->block.ops.count
+                      ? node->kernel->block.ops.count + blas_products(node->kernel) / MAX_LANES
                       : (double)node->loop.trips * operations_from(program, node->loop.body, as_dealt);
     return as_dealt && node->phase ? work / balance_of(&program->phases.items[node->phase - 1], program->threads)
                                    : work;

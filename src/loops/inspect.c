@@ -6,7 +6,7 @@
 enum { INDENT = 2 };
 
 static void print_stream(Text *text, const Stream *stream, int depth) {
-    static const char *const names[MEMORY_COUNT] = {"in", "out", "scratch", "tables", "shared", "index"};
+    static const char *const names[MEMORY_COUNT] = {"in", "out", "scratch", "tables", "shared", "second", "index"};
     text_print(text, "%s[%lld", names[stream->memory], (long long)stream->offset);
     for (int d = 0; d < depth; d++) {
         Motion motion = stream->motion[d];
@@ -21,9 +21,13 @@ static void print_stream(Text *text, const Stream *stream, int depth) {
 }
 
 static void print_kernel(Text *text, const Kernel *kernel, int depth, bool with_block) {
-    text_print(text, "kernel %lld -> %lld, %d operations on %d x f%d: ", (long long)kernel->term->columns,
-               (long long)kernel->term->rows, kernel->block.ops.count, kernel->block.lanes,
-               8 * kernel->block.real_bytes);
+    if (kernel->matrices)
+        text_print(text, "gemm %lld x %lld x %lld: ", (long long)kernel->matrices->m, (long long)kernel->matrices->k,
+                   (long long)kernel->matrices->n);
+    else
+        text_print(text, "kernel %lld -> %lld, %d operations on %d x f%d: ", (long long)kernel->term->columns,
+                   (long long)kernel->term->rows, kernel->block.ops.count, kernel->block.lanes,
+                   8 * kernel->block.real_bytes);
     for (int s = 0; s < kernel->stream_count; s++) {
         text_print(text, "%s", s == STREAM_IN ? "" : s == STREAM_OUT ? " -> " : s == STREAM_TABLE ? " with " : ", ");
         print_stream(text, &kernel->streams[s], depth);
@@ -65,7 +69,10 @@ static void count_block(Counts *counts, const Block *block, double times) {
 static void count_nodes(Counts *counts, const Node *node, double times) {
     for (; node; node = node->next) {
         switch (node->kind) {
-        case NODE_KERNEL: count_block(counts, &node->kernel->block, times); break;
+        case NODE_KERNEL:
+            count_block(counts, &node->kernel->block, times);
+            counts->fused_multiply_adds += times * blas_products(node->kernel);
+            break;
         case NODE_LOOP: count_nodes(counts, node->loop.body, times * (double)node->loop.trips); break;
         }
     }

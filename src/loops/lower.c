@@ -6,6 +6,8 @@
 #include "loops/pass.h"
 #include "loops/prefetch.h"
 
+#include <string.h>
+
 enum { MAX_PROGRAM_OPS = 1 << 21, LEAST_OPS_COUNTED = 64 };
 
 Node *append_node(Lowering *l, Node node) {
@@ -38,21 +40,60 @@ void lower_copy(Lowering *l, const Site *site) {
     lower(l, kron(t, kernel(t, identity(t, 1)), lanes(t, view_length(port_data(&site->to)), width)), site);
 }
 
-static void lower_direct_sum(Lowering *l, const Term *term, const Site *site) {
+/* `then` is NULL, or a joined sum whose parts take the first one's results. */
+static void lower_direct_sum(Lowering *l, const Term *term, const Term *then, const Site *site) {
+    const Term *last = then ? then : term;
     bool parts_stay_apart = is_same_place(site);
-    for (int64_t p = 0; p < term->count; p++) parts_stay_apart &= term->child[p]->rows == term->child[p]->columns;
+    for (int64_t p = 0; p < term->count; p++) parts_stay_apart &= last->child[p]->rows == term->child[p]->columns;
     if (ports_share_memory(&site->from, &site->to) && !parts_stay_apart) {
-        lower_through_buffer(l, term, site);
+        if (then)
+            lower_one_after_the_other(l, term, then, site);
+        else
+            lower_through_buffer(l, term, site);
         return;
     }
-    for (int64_t p = 0, row = 0, column = 0; p < term->count; p++) {
+    for (int64_t p = 0, row = 0, middle = 0, column = 0; p < term->count; p++) {
         const Term *part = term->child[p];
-        lower(l, part,
-              &(Site){site->nest, port_slice(l->context, &site->nest, site->from, column, part->columns),
-                      port_slice(l->context, &site->nest, site->to, row, part->rows)});
-        row += part->rows;
+        Site slice = {site->nest, port_slice(l->context, &site->nest, site->from, column, part->columns),
+                      port_slice(l->context, &site->nest, site->to, row, last->child[p]->rows)};
+        if (then) slice.between = port_slice(l->context, &site->nest, site->between, middle, part->rows);
+        if (then)
+            lower_joined(l, part, then->child[p], &slice);
+        else
+            lower(l, part, &slice);
+        row += last->child[p]->rows;
+        middle += part->rows;
         column += part->columns;
     }
+}
+
+static bool parts_match(const Term *first, const Term *second) {
+    bool match = first->kind == TERM_DIRECT_SUM && second->kind == TERM_DIRECT_SUM && first->count == second->count;
+    for (int64_t p = 0; match && p < first->count; p++) match = first->child[p]->rows == second->child[p]->columns;
+    return match;
+}
+
+static bool loops_match(Repeated a, Repeated b) {
+    return a.body && b.body && a.in_front == b.in_front && a.copies->kind == b.copies->kind &&
+           a.copies->kind != TERM_EACH && memcmp(a.copies->param, b.copies->param, sizeof a.copies->param) == 0;
+}
+
+void lower_joined(Lowering *l, const Term *first, const Term *second, const Site *site) {
+    while (first->kind == TERM_PAR) first = first->child[0];
+    while (second->kind == TERM_PAR) second = second->child[0];
+    bool are_kernels = first->kind == TERM_KERNEL && second->kind == TERM_KERNEL && !l->target->machine.catalogue;
+    if (are_kernels && can_join_kernels(&site->from, &site->between, &site->to))
+        append_kernel(l,
+                      joined_kernel(l->terms, l->target, &l->program, &site->nest,
+                                    (Joined){first->child[0], second->child[0], &site->between}, site->from, site->to));
+    else if (first->kind == TERM_PRODUCT || second->kind == TERM_PRODUCT)
+        lower_joined_products(l, first, second, site);
+    else if (loops_match(as_repeated(first), as_repeated(second)))
+        lower_joined_loops(l, as_repeated(first), as_repeated(second), site);
+    else if (parts_match(first, second))
+        lower_direct_sum(l, first, second, site);
+    else
+        lower_one_after_the_other(l, first, second, site);
 }
 
 void lower(Lowering *l, const Term *term, const Site *site) {
@@ -61,6 +102,12 @@ void lower(Lowering *l, const Term *term, const Site *site) {
         lower_kernel(l, term->child[0], site);
     else if (term->kind == TERM_IMPORT)
         lower_import(l, term, site);
+    else if (term->kind == TERM_GEMM)
+        lower_gemm(l, term, site);
+    else if (term->kind == TERM_PAST)
+        lower_past(l, term, site);
+    else if (term->kind == TERM_WITH)
+        lower_with(l, term, site);
     else if (term->kind == TERM_PAR)
         lower(l, term->child[0], site);
     else if (term_is(term, IS_MOVE) || (!repeated.body && term->kind != TERM_DIRECT_SUM))
@@ -68,7 +115,7 @@ void lower(Lowering *l, const Term *term, const Site *site) {
     else if (repeated.body)
         lower_repeated(l, repeated, site);
     else
-        lower_direct_sum(l, term, site);
+        lower_direct_sum(l, term, NULL, site);
 }
 
 static Layout contiguous(Context *context, int64_t length, bool is_real) {
@@ -99,11 +146,19 @@ Program lower_formula(Terms *t, const Target *target, const Term *formula, const
     site.from = array_port(t->context, &site.nest, arrays->in_place ? MEMORY_OUTPUT : MEMORY_INPUT, arrays->in);
     site.from.expendable = arrays->input_is_expendable;
     site.to = array_port(t->context, &site.nest, MEMORY_OUTPUT, arrays->out);
-    if (formula->threads) {
-        l.program.threads = formula->threads;
+    l.program.threads = formula->threads;
+    if (formula->threads || takes_third_pointer(formula))
         l.program.scratch_bytes = l.used.scratch_bytes = round_up(sizeof(Assignment), MAX_VECTOR_BYTES);
-    }
-    lower(&l, formula, &site);
+    SecondArray second = formula->second;
+    l.program.second_bytes = second.length * (second.is_real ? 1 : 2) * target->real_bytes;
+    l.program.has_state = formula->has_state;
+    l.program.calls_blas = formula->calls_blas;
+    if (second.length)
+        lower_in_scope(
+            &l, formula, &site,
+            array_port(t->context, &site.nest, MEMORY_SECOND, contiguous(t->context, second.length, second.is_real)));
+    else
+        lower(&l, formula, &site);
     if (!target->machine.catalogue) plan_prefetches(t->context, &target->machine, &l.program);
     if (l.program.threads) deal_loops(t->context, &target->machine, &l.program);
     return l.program;

@@ -18,7 +18,8 @@ static const Term *swept(const Panel *panel, const Term *term, int64_t copies) {
     if (term->kind == TERM_PRODUCT ? term_is(term, IS_MOVE | IS_PASS_FREE) : term_is(term, IS_MOVE))
         return kron(t, term, identity(t, copies));
     if (repeated.body && repeated.in_front)
-        return kron(t, identity(t, repeated.copies->rows), swept(panel, repeated.body, copies));
+        return kron(t, picks_second(repeated) ? repeated.copies : identity(t, repeated.copies->rows),
+                    swept(panel, repeated.body, copies));
     if (repeated.body) return swept(panel, repeated.body, checked_product(t->context, repeated.copies->rows, copies));
     if (term->kind != TERM_PRODUCT && term->kind != TERM_DIRECT_SUM)
         return kron(t, term, lanes(t, copies, panel->lanes));

@@ -14,11 +14,12 @@ typedef struct {
     const Port *port;
     int slot_count;
     Reader factors[FACTOR_TABLES];
+    Side *operands; /* by track */
 } End;
 
 typedef struct {
     Ends ends;
-    End from, to;
+    End from, to, between;
 } Pass;
 
 /* Vectors that are scaled together. A complex factor needs both parts of a number among them. */
@@ -88,6 +89,28 @@ static bool matters(End *end, const Slots *slots) {
     return false;
 }
 
+/* With part NONE each lane gets its own slot's factor, and otherwise that part of its number's. */
+static int operand_factors(Side *operand, Slots slots, int part) {
+    Value value;
+    for (int i = 0; i < MAX_LANES && part != NONE; i++)
+        slots.slot[i] = slots.slot[i] == NONE ? NONE : (slots.slot[i] & ~1) + part;
+    int same = side_broadcast(operand, &slots);
+    if (same != NONE) return same;
+    side_load(operand, &slots, &value, 1);
+    return value_node(operand->builder, value);
+}
+
+static Value times_operand(Side *operand, const Track *track, Slots slots, Parts parts) {
+    Builder *b = operand->builder;
+    if (!track_is_complex(track)) return value_times_node(b, parts.value, operand_factors(operand, slots, NONE));
+    if (!parts.interleaved) {
+        int re = operand_factors(operand, slots, 0);
+        return parts_times_nodes(b, parts, re, operand_factors(operand, slots, 1));
+    }
+    int both = operand_factors(operand, slots, NONE), im = repeated_part(b, both, 1);
+    return parts_times_nodes(b, parts, repeated_part(b, both, 0), im);
+}
+
 static void scale_batch(End *end, int track, Batch *batch) {
     Builder *b = end->side.builder;
     int table = (int)min64(track, FACTOR_TABLES) - 1;
@@ -101,7 +124,10 @@ static void scale_batch(End *end, int track, Batch *batch) {
     for (int v = 0; v < batch->count; v++) {
         if (!matters(end, &batch->slots[v])) continue;
         Parts parts = track_is_complex(scaling.diagonal) ? parts_in(b, batch, v) : (Parts){.value = batch->values[v]};
-        if (!is_zero(parts.value) || !is_zero(parts.partner)) results[v] = scaled(&scaling, batch->slots[v], parts);
+        if (is_zero(parts.value) && is_zero(parts.partner)) continue;
+        results[v] = scaling.diagonal->operand
+                         ? times_operand(&end->operands[track], scaling.diagonal, batch->slots[v], parts)
+                         : scaled(&scaling, batch->slots[v], parts);
     }
     batch->values = results;
 }
@@ -121,6 +147,14 @@ static void scatter(Ends *self, const Slots *slots, const Value *values, int cou
     for (int v = 0; v < count; v++) batch.values[v] = values[v];
     for (int track = end->port->count - 1; track > 0; track--) scale_batch(end, track, &batch);
     side_store(&end->side, slots, batch.values, count);
+}
+
+static void scale_between(Ends *self, const Slots *slots, Value *values, int count) {
+    End *end = &((Pass *)self)->between;
+    Batch batch = new_batch(end, slots, count);
+    batch.values = values;
+    for (int track = 1; track < end->port->count; track++) scale_batch(end, track, &batch);
+    for (int v = 0; v < count; v++) values[v] = batch.values[v];
 }
 
 /* So many times the loops' addresses, and their distances in a fold. */
@@ -147,17 +181,43 @@ static Port for_kernel(Context *context, const Nest *nest, Port port) {
     return port;
 }
 
+static void check_streams(Context *context, int count) {
+    if (count > MAX_STREAMS)
+        context_fail(context, WHORL_TOO_LARGE, "a pass reads too many tables; put a buffer between its diagonals");
+}
+
+static Side open_operand(const Side *data, const Nest *nest, const Track *track) {
+    Context *context = data->builder->context;
+    Port port = port_copy(context, *track->operand);
+    View *view = &port.tracks[0].view;
+    *view = track->view;
+    if (track_is_complex(track)) view->imaginary = port_data(track->operand)->imaginary;
+    if (view->is_folded) *view = view_without_fold(context, nest, *view);
+    check_streams(context, data->kernel->stream_count + 1);
+    Side side = {data->builder, data->machine,
+                 data->kernel,  data->kernel->stream_count++,
+                 NONE,          locator_create(context, nest, port.tracks, &data->builder->block)};
+    data->kernel->streams[side.stream] = port_stream(context, nest, &port, data->builder->block.real_bytes);
+    return side;
+}
+
+/* The end between two joined bodies has no stream. */
 static End open_end(Builder *b, const Target *target, Kernel *kernel, const Nest *nest, const Port *port, int stream) {
     const View *view = port_data(port);
     End end = {{b, &target->machine, kernel, stream, NONE, locator_create(b->context, nest, port->tracks, &b->block)},
                port,
                2 * (int)view_length(view) * nest->lanes,
-               {{NULL, NONE}, {NULL, NONE}}};
+               {{NULL, NONE}, {NULL, NONE}},
+               NEW(b->context, Side, port->count)};
+    for (int i = 1; i < port->count; i++)
+        if (port->tracks[i].operand) end.operands[i] = open_operand(&end.side, nest, &port->tracks[i]);
     for (int i = 0; i < FACTOR_TABLES && i < port->count - 1; i++)
         end.factors[i] = table_create(b->context, nest, &port->tracks[1 + i],
                                       i == FACTOR_TABLES - 1 ? port->count - FACTOR_TABLES : 1, &b->block);
+    if (stream == NONE) return end;
     kernel->streams[stream] = port_stream(b->context, nest, port, target->real_bytes);
     if (end.side.locator.has_mirror) {
+        check_streams(b->context, kernel->stream_count + 1);
         end.side.mirror_stream = kernel->stream_count++;
         kernel->streams[end.side.mirror_stream] =
             (Stream){MEMORY_NONE, 0, motion_of(b->context, nest, view, 0, -2 * target->real_bytes)};
@@ -167,7 +227,11 @@ static End open_end(Builder *b, const Target *target, Kernel *kernel, const Nest
 
 static void close_end(End *end, Program *program) {
     Context *context = end->side.builder->context;
+    check_streams(context, end->side.kernel->stream_count);
     table_commit(context, end->side.kernel, &end->side.locator.reader, program);
+    for (int i = 1; i < end->port->count; i++)
+        if (end->port->tracks[i].operand)
+            table_commit(context, end->side.kernel, &end->operands[i].locator.reader, program);
     for (int i = 0; i < FACTOR_TABLES; i++) table_commit(context, end->side.kernel, &end->factors[i], program);
 }
 
@@ -193,8 +257,26 @@ static Block pass_shape(const Target *target, const Term *body, int instances, b
     return (Block){target->real_bytes, vector_bytes / target->real_bytes};
 }
 
+/* The most that it may need. */
+static int tables_of(const Port *port) {
+    int count = (port_data(port)->map || port_data(port)->is_folded) + (int)min64(port->count - 1, FACTOR_TABLES);
+    for (int i = 1; i < port->count; i++)
+        count += port->tracks[i].operand && (port->count > 2 || port->tracks[i].view.map);
+    return count;
+}
+
+bool can_join_kernels(const Port *from, const Port *between, const Port *to) {
+    return STREAM_TABLE + tables_of(from) + tables_of(between) + tables_of(to) <= MAX_STREAMS;
+}
+
 Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, const Term *body, Port from,
                     Port to) {
+    return joined_kernel(t, target, program, nest, (Joined){body}, from, to);
+}
+
+Kernel *joined_kernel(Terms *t, const Target *target, Program *program, const Nest *nest, Joined bodies, Port from,
+                      Port to) {
+    const Term *body = bodies.second ? PRODUCT(t, bodies.second, bodies.first) : bodies.first;
     if (body->widest > MAX_KERNEL_LENGTH)
         context_fail(t->context, WHORL_TOO_LARGE, "a kernel works on %lld elements; the limit is %d",
                      (long long)body->widest, MAX_KERNEL_LENGTH);
@@ -207,10 +289,12 @@ Kernel *pass_kernel(Terms *t, const Target *target, Program *program, const Nest
     Builder builder = {.context = t->context, .block = shape};
     Kernel *kernel = NEW(t->context, Kernel, 1);
     *kernel = (Kernel){.term = body, .block = shape, .stream_count = STREAM_TABLE};
-    Pass pass = {{gather, scatter},
+    Pass pass = {{gather, scatter, scale_between},
                  open_end(&builder, target, kernel, nest, &from, STREAM_IN),
                  open_end(&builder, target, kernel, nest, &to, STREAM_OUT)};
-    weave_kernel(&builder, t, body, nest->lanes, planar, &pass.ends);
+    if (bodies.second) pass.between = open_end(&builder, target, kernel, nest, bodies.between, NONE);
+    weave_kernel(&builder, t, bodies.first, bodies.second, nest->lanes, planar, &pass.ends);
+    if (bodies.second) close_end(&pass.between, program);
     close_end(&pass.from, program);
     close_end(&pass.to, program);
     kernel->block = block_schedule(t->context, &builder.block);

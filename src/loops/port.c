@@ -22,6 +22,7 @@ bool port_is_real(const Port *port) { return port_data(port)->is_real && !port_m
 
 bool port_accepts(const Port *port, const Term *move, bool backwards) {
 
+    if (move->second.length) return port->count == 1; /* it takes a pointer register */
     if (!regroups_parts(move))
         return term_is(move, IS_SELECTION) ? !backwards || term_is(move, IS_SCATTERABLE) : port->count <= MAX_DIAGONALS;
     /* A scatter has nothing to write zero imaginary parts from. */
@@ -61,12 +62,20 @@ Port port_slice(Context *context, const Nest *nest, Port port, int64_t start, in
     return port;
 }
 
-Port port_scale(Context *context, const Nest *nest, Port port, int64_t outer, const Diagonal *diagonal) {
+Port port_scale(Context *context, const Nest *nest, Port port, int64_t outer, const Diagonal *diagonal,
+                const Port *operand) {
     int64_t size = diagonal->term->rows, inner = view_length(port_data(&port)) / outer / size;
-    Digit digits[] = {{outer, {0, 0}}, {size, {1, 0}}, {inner, {0, 0}}};
-    Track *tracks = NEW(context, Track, port.count + 1);
+    int64_t unit = operand && size > 1 ? port_data(operand)->digits[0].stride.address : 1;
+    Digit digits[] = {{outer, {0, 0}}, {size, {unit, 0}}, {inner, {0, 0}}};
+    Track tracks[] = {{.diagonal = NULL},
+                      {view_create(context, nest, digits, LENGTH(digits)), diagonal, .operand = operand}};
+    return port_with_diagonals(context, port, (Port){.tracks = tracks, .count = LENGTH(tracks)});
+}
+
+Port port_with_diagonals(Context *context, Port port, Port other) {
+    Track *tracks = NEW(context, Track, port.count + other.count);
     for (int i = 0; i < port.count; i++) tracks[i] = port.tracks[i];
-    tracks[port.count++] = (Track){view_create(context, nest, digits, LENGTH(digits)), diagonal};
+    for (int i = 1; i < other.count; i++) tracks[port.count++] = other.tracks[i];
     port.tracks = tracks;
     return port;
 }

@@ -56,12 +56,15 @@ Port new_buffer(Lowering *l, const Nest *nest, Shape shape) {
 static Port with_move(Lowering *l, const Nest *nest, Port port, Move move, bool backwards) {
     if (term_is(move.term, IS_SELECTION) || regroups_parts(move.term))
         return port_move(l->context, nest, port, move.outer, move.term, backwards);
+    if (move.term->kind == TERM_SECOND)
+        return port_scale(l->context, nest, port, move.outer, COPY(l->context, Diagonal, &(Diagonal){move.term}, 1),
+                          map_find(&l->scope.diagonals, (uint64_t)move.term->id));
     void **known = map_place(l->context, &l->diagonals, (uint64_t)move.term->id);
     if (!*known) {
         Diagonal opened = diagonal_open(l->context, move.term, l->summer);
         *known = COPY(l->context, Diagonal, &opened, 1);
     }
-    return port_scale(l->context, nest, port, move.outer, *known);
+    return port_scale(l->context, nest, port, move.outer, *known, NULL);
 }
 
 /* A move that cannot join the gather starts again from a copy, which is lowered here and now. */
@@ -85,13 +88,18 @@ static Port only_zeros(Lowering *l, const Nest *nest, int64_t length) {
     return port_create(l->context, MEMORY_TABLES, 0, view);
 }
 
-/* Padding at the end is a scatter to the front part, and zeros for the rest. */
+/* Padding is a scatter to one part, and zeros for those before and behind it. */
 static Port padding(Lowering *l, const Nest *nest, Port port, Move pad, const Detour **detours) {
-    int64_t rows = pad.term->rows, kept = pad.term->columns;
-    Port rest = port_move(l->context, nest, port, pad.outer, window(l->terms, rows - kept, rows, kept), false);
-    *detours = COPY(l->context, Detour,
-                    (&(Detour){{*nest, only_zeros(l, nest, view_length(port_data(&rest))), rest}, *detours}), 1);
-    return port_move(l->context, nest, port, pad.outer, window(l->terms, kept, rows, 0), false);
+    int64_t rows = pad.term->rows, kept = pad.term->columns, first = -pad.term->param[2],
+            cuts[] = {0, first, first + kept, rows};
+    for (int i = 0; i < LENGTH(cuts); i += 2) {
+        if (cuts[i] == cuts[i + 1]) continue;
+        Port rest =
+            port_move(l->context, nest, port, pad.outer, window(l->terms, cuts[i + 1] - cuts[i], rows, cuts[i]), false);
+        *detours = COPY(l->context, Detour,
+                        (&(Detour){{*nest, only_zeros(l, nest, view_length(port_data(&rest))), rest}, *detours}), 1);
+    }
+    return port_move(l->context, nest, port, pad.outer, window(l->terms, kept, rows, first), false);
 }
 
 /* Takes the moves from first up to end. *detours gets the copies that must follow the scatter, in order. */
@@ -103,7 +111,8 @@ static Port scattering(Lowering *l, const Nest *nest, Port port, Moves moves, in
             port = with_move(l, nest, port, move, true);
             continue;
         }
-        if (move.term->kind == TERM_WINDOW && move.term->param[2] == 0) {
+        if (move.term->kind == TERM_WINDOW && move.term->param[2] <= 0 &&
+            move.term->rows + move.term->param[2] >= move.term->columns) {
             port = padding(l, nest, port, move, detours);
             continue;
         }
@@ -160,26 +169,32 @@ static const Port *borrowed_place(const Stage *stage, Order order, const Port *s
     return stage->result.is_real || !port_data(place)->is_real ? place : NULL;
 }
 
-static void lower_fused_stage(Lowering *l, const Stage *stage, Site site) {
-    View nowhere = view_create(l->context, &site.nest, &(Digit){stage->body->rows, {0, 0}}, 1);
-    site.between = gathering(l, &site.nest, port_create(l->context, MEMORY_NONE, 0, nowhere), stage->between);
-    lower_fused(l, outermost_loop(stage->body), outermost_loop(stage->second_body), &site);
+static Port through_diagonals(Lowering *l, const Nest *nest, Port port, Moves moves) {
+    for (int i = 0; i < moves.count; i++) port = with_move(l, nest, port, moves.items[i], false);
+    return port;
+}
+
+/* The permutations around the tag relabel only the diagonals. */
+static void lower_fused_stage(Lowering *l, const Stage *stage, Site site, Port at_joint) {
+    const Nest *nest = &site.nest;
+    Port nowhere =
+        port_create(l->context, MEMORY_NONE, 0, view_create(l->context, nest, &(Digit){stage->body->rows, {0, 0}}, 1));
+    Port between = through_diagonals(l, nest, nowhere, stage->before_tag);
+    if (stage->has_joint) between = port_with_diagonals(l->context, between, at_joint);
+    site.between = port_with_diagonals(l->context, nowhere, through_diagonals(l, nest, between, stage->after_tag));
+    lower_joined(l, stage->body, stage->second_body, &site);
 }
 
 void lower_one_after_the_other(Lowering *l, const Term *first, const Term *second, const Site *site) {
     BuffersInUse before = l->used;
     Port buffer = new_buffer(l, &site->nest, (Shape){first->rows, result_is_real(first, port_is_real(&site->from))});
-    Port scaled = buffer;
-    scaled.count = site->between.count;
-    scaled.tracks = port_copy(l->context, site->between).tracks;
-    scaled.tracks[0] = buffer.tracks[0];
+    Port scaled = port_with_diagonals(l->context, buffer, site->between);
     lower(l, first, &(Site){site->nest, site->from, buffer});
     lower(l, second, &(Site){site->nest, scaled, site->to});
     l->used = before;
 }
 
-void lower_product(Lowering *l, const Term *term, const Site *site) {
-    Stages stages = stages_of(l->terms, term, port_is_real(&site->from));
+static void lower_stages(Lowering *l, Stages stages, const Site *site) {
     const Nest *nest = &site->nest;
     Site *sites = NEW(l->context, Site, stages.count);
     const Detour **detours = NEW(l->context, const Detour *, stages.count);
@@ -204,7 +219,9 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
             result.count = 1;
             result.expendable = true;
             result.bypasses = false;
-            sites[s + 1].from = result;
+            sites[s + 1].from = stage->has_joint && !stage->second_body
+                                    ? port_with_diagonals(l->context, result, site->between)
+                                    : result;
             sites[s + 1].from.is_far = false;
         }
         next_is_apart = order.moves_back && stage->boundary && stage->boundary->kind == TERM_BUFFER;
@@ -216,7 +233,7 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
     for (int s = 0; s < stages.count; s++) {
         if (s > 0) sites[s].from = gathering(l, nest, sites[s].from, stages.items[s].gather);
         if (stages.items[s].second_body)
-            lower_fused_stage(l, &stages.items[s], sites[s]);
+            lower_fused_stage(l, &stages.items[s], sites[s], site->between);
         else if (stages.items[s].body)
             lower(l, stages.items[s].body, &sites[s]);
         else
@@ -224,6 +241,26 @@ void lower_product(Lowering *l, const Term *term, const Site *site) {
         for (const Detour *detour = detours[s]; detour; detour = detour->next) lower_copy(l, &detour->site);
     }
     l->used = before;
+}
+
+void lower_product(Lowering *l, const Term *term, const Site *site) {
+    lower_stages(l, stages_of(l->terms, term, port_is_real(&site->from)), site);
+}
+
+void lower_joined_products(Lowering *l, const Term *first, const Term *second, const Site *site) {
+    lower_stages(l,
+                 stages_of_joined(l->terms, first, second, port_is_real(&site->from), port_mixes_parts(&site->between)),
+                 site);
+}
+
+Port lower_to_port(Lowering *l, const Term *term, const Nest *nest, Port from) {
+    if (term_is(term, IS_MOVE | IS_PASS_FREE))
+        return gathering(l, nest, from, stages_of(l->terms, term, port_is_real(&from)).items->gather);
+    const Term *tag = term->kind == TERM_PRODUCT && is_boundary(term->child[0]) ? term->child[0] : NULL;
+    Port buffer =
+        place_buffer(l, nest, (Shape){term->rows, result_is_real(term, port_is_real(&from))}, tag, 0, &(Allocation){0});
+    lower(l, term, &(Site){*nest, from, buffer});
+    return buffer;
 }
 
 void lower_through_buffer(Lowering *l, const Term *term, const Site *site) {

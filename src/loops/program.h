@@ -10,6 +10,7 @@ typedef enum {
     MEMORY_SCRATCH,
     MEMORY_TABLES,
     MEMORY_SHARED,
+    MEMORY_SECOND, /* the second array, or the state */
     MEMORY_NONE,
     MEMORY_COUNT
 } Memory;
@@ -35,13 +36,26 @@ typedef struct {
     bool bypasses;
 } Stream;
 
+/* A call of the BLAS, whose streams are A, C and B. */
 typedef struct {
-    const Term *term; /* if that is an import, the block is empty, and the streams are the arguments */
+    int64_t m, k, n;
+    int64_t pitch[3]; /* between rows, or if it is column-major, columns */
+    int64_t is_column_major[3];
+} MatrixShape;
+
+typedef struct {
+    const Term *term; /* if that is an import or a gemm, the block is empty, and the streams are the arguments */
     Block block;
     Stream streams[MAX_STREAMS];
     int stream_count;
-    Codelet *codelet; /* of a catalogue, if it has one for the block */
+    const MatrixShape *matrices; /* of a gemm */
+    Codelet *codelet;            /* of a catalogue, if it has one for the block */
 } Kernel;
+
+static inline double blas_products(const Kernel *kernel) {
+    const MatrixShape *s = kernel->matrices;
+    return s ? (double)s->m * (double)s->k * (double)s->n : 0;
+}
 
 typedef enum { NODE_LOOP, NODE_KERNEL } NodeKind;
 
@@ -83,9 +97,10 @@ typedef struct {
     int64_t first, count;
 } Trips;
 
-/* What one call of a threaded program does. It lies at the start of the thread's scratch. */
+/* What one call of a threaded program does, and where any program's second array is. It lies at the start of the
+ * thread's scratch. */
 typedef struct {
-    char *shared;
+    char *shared, *second;
     int64_t phase;
     Trips trips[MAX_SHARED_LOOPS]; /* by depth */
 } Assignment;
@@ -93,6 +108,8 @@ typedef struct {
 typedef struct {
     Node *first;
     int64_t scratch_bytes, shared_bytes, table_bytes;
+    int64_t second_bytes; /* of the second array or the state; 0 if there is neither */
+    bool has_state, calls_blas;
     LIST(const Table *) tables;
     int threads; /* 0 unless it is threaded */
 

@@ -12,6 +12,7 @@ typedef struct {
     int width;          /* how many copies are to share a vector */
     const Term *panels; /* the lanes, if they have panels */
     const Term *then;   /* the body of a second loop that is fused with it */
+    bool picks_second;  /* each copy has its own part of the second array */
 } Repetition;
 
 static int track_count(const Site *site) { return site->from.count + site->to.count + site->between.count; }
@@ -97,17 +98,32 @@ static void lower_sweep(Lowering *l, Repetition rest, const Site *outside, const
 /* Where a trip would overwrite what a later one reads. */
 static void lower_apart(Lowering *l, Repetition r, const Site *site) {
     Terms *t = l->terms;
-    const Term *copies = r.width > 1 ? lanes(t, r.count, r.width) : identity(t, r.count);
+    const Term *copies =
+        r.width > 1 ? lanes(t, r.count, r.width) : ATOM(t, r.picks_second ? TERM_EACH : TERM_IDENTITY, r.count);
+    const Term *all = r.in_front ? kron(t, copies, r.body) : kron(t, r.body, copies);
+    Scope outer = l->scope;
+    if (r.picks_second) l->scope = (Scope){site->between, site->nest.depth};
     if (r.then)
-        lower_one_after_the_other(l, kron(t, copies, r.body), kron(t, copies, r.then), site);
+        lower_one_after_the_other(l, all, r.in_front ? kron(t, copies, r.then) : kron(t, r.then, copies), site);
     else
-        lower_through_buffer(l, r.in_front ? kron(t, copies, r.body) : kron(t, r.body, copies), site);
+        lower_through_buffer(l, all, site);
+    l->scope = outer;
+}
+
+static void lower_in_panels(Lowering *l, Repetition r, const Site *site) {
+    const Term *first = in_panels(l->terms, l->target, r.body, r.count, r.panels);
+    if (r.then)
+        lower_joined(l, first, in_panels(l->terms, l->target, r.then, r.count, r.panels), site);
+    else
+        lower(l, first, site);
 }
 
 static void lower_repetition(Lowering *l, Repetition repetition, const Site *site) {
     if (repetition.count == 1) {
         if (repetition.then)
-            lower_one_after_the_other(l, repetition.body, repetition.then, site);
+            lower_joined(l, repetition.body, repetition.then, site);
+        else if (repetition.picks_second)
+            lower_in_scope(l, repetition.body, &(Site){site->nest, site->from, site->to}, site->between);
         else
             lower(l, repetition.body, site);
         return;
@@ -116,7 +132,7 @@ static void lower_repetition(Lowering *l, Repetition repetition, const Site *sit
     Stride *strides = NEW(l->context, Stride, track_count(site));
     int64_t count = peel_digit(l, &peeled, repetition, strides);
     if (repetition.panels && count == repetition.count) {
-        lower(l, in_panels(l->terms, l->target, repetition.body, count, repetition.panels), site);
+        lower_in_panels(l, repetition, site);
         return;
     }
     bool aliased = ports_share_memory(&site->from, &site->to);
@@ -134,17 +150,22 @@ static void lower_repetition(Lowering *l, Repetition repetition, const Site *sit
     if (tail) lower_sweep(l, repetition, &peeled, strides, (Sweep){count - tail, tail, (int)tail});
 }
 
-void lower_repeated(Lowering *l, Repeated repeated, const Site *site) {
-    bool may_bind = site->nest.lanes == 1 && !repeated.body->has_imports;
+static Repetition repetition_of(const Lowering *l, Repeated repeated, const Term *then, const Nest *nest) {
+    bool may_bind = nest->lanes == 1 && !repeated.body->has_imports && !repeated.body->calls_blas &&
+                    !(then && (then->has_imports || then->calls_blas));
     bool is_swept = has_panels(repeated.copies) && !repeated.in_front && may_bind;
     int width =
         may_bind && repeated.copies->lanes ? (int)min64(repeated.copies->lanes, 2 * vector_elements(l->target)) : 1;
-    lower_repetition(
-        l,
-        (Repetition){repeated.body, repeated.copies->rows, repeated.in_front, width, is_swept ? repeated.copies : NULL},
-        site);
+    return (Repetition){
+        repeated.body, repeated.copies->rows, repeated.in_front, width, is_swept ? repeated.copies : NULL,
+        then,          picks_second(repeated)};
 }
 
-void lower_fused(Lowering *l, Repeated first, Repeated second, const Site *site) {
-    lower_repetition(l, (Repetition){first.body, first.copies->rows, true, 1, NULL, second.body}, site);
+void lower_repeated(Lowering *l, Repeated repeated, const Site *site) {
+    Site inside = {site->nest, site->from, site->to, picks_second(repeated) ? second_array(l, &site->nest) : (Port){0}};
+    lower_repetition(l, repetition_of(l, repeated, NULL, &site->nest), &inside);
+}
+
+void lower_joined_loops(Lowering *l, Repeated first, Repeated second, const Site *site) {
+    lower_repetition(l, repetition_of(l, first, second.body, &site->nest), site);
 }

@@ -44,7 +44,7 @@ static Variation variation_of(const Scaling *s, const Slots *slots, const Comple
     return s->is_general && !is_one ? possible : found;
 }
 
-static int repeated_part(Builder *b, int node, int part) {
+int repeated_part(Builder *b, int node, int part) {
     int pattern[MAX_LANES];
     for (int i = 0; i < MAX_LANES; i++) pattern[i] = i / 2 * 2 + part;
     return build_shuffle(b, node, NONE, pattern);

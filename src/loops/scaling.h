@@ -19,3 +19,6 @@ struct Multiplier {
 };
 
 Value scaled(const Scaling *scaling, Slots slots, Parts parts);
+
+/* Of interleaved numbers: the real (0) or the imaginary (1) part in both lanes. */
+int repeated_part(Builder *b, int node, int part);

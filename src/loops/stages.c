@@ -22,21 +22,35 @@ static void close_stage(Cutter *c, const Term *boundary) {
     c->scatters = 0;
 }
 
-static bool can_fuse(const Stage *first, Moves between, const Term *second) {
-    if (!first->boundary || first->boundary->kind != TERM_FUSED || !first->body || first->second_body ||
-        first->scatter.count)
-        return false;
-    for (int i = 0; i < between.count; i++)
-        if (!term_is(between.items[i].term, IS_DIAGONAL) || term_is(between.items[i].term, IS_SELECTION)) return false;
-    Repeated a = outermost_loop(first->body), b = outermost_loop(second);
-    return a.in_front && b.in_front && a.copies == b.copies && a.copies->kind == TERM_IDENTITY &&
-           between.count <= MAX_DIAGONALS;
+/* Adds to the permutations that nothing has undone yet. False for a move that is no permutation or diagonal. */
+static bool follow_order(Terms *t, Moves *open, Moves moves) {
+    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+        const Term *term = move->term;
+        if (term_is(term, IS_DIAGONAL)) continue;
+        if (!term_is(term, IS_SELECTION | IS_SCATTERABLE) || term->rows != term->columns) return false;
+        const Move *last = open->count ? &open->items[open->count - 1] : NULL;
+        if (last && last->outer == move->outer && reinterned(t, transposed(t, last->term)) == reinterned(t, term))
+            open->count--;
+        else
+            PUSH(t->context, *open, *move);
+    }
+    return true;
+}
+
+static bool can_fuse(Terms *t, const Stage *first, Moves between) {
+    enum { MOST_MOVES = 4 * MAX_DIAGONALS };
+    if (!first->boundary || first->boundary->kind != TERM_FUSED || !first->body || first->second_body) return false;
+    Moves open = {0};
+    return first->scatter.count + between.count <= MOST_MOVES && follow_order(t, &open, first->scatter) &&
+           follow_order(t, &open, between) && open.count == 0;
 }
 
 static void add_body(Cutter *c, const Term *body, Shape result) {
-    if (!c->open.body && c->stages.count && can_fuse(&c->stages.items[c->stages.count - 1], c->waiting, body)) {
+    if (!c->open.body && c->stages.count && can_fuse(c->terms, &c->stages.items[c->stages.count - 1], c->waiting)) {
         c->open = c->stages.items[--c->stages.count];
-        c->open.between = c->waiting;
+        c->open.before_tag = c->open.scatter;
+        c->open.scatter = (Moves){0};
+        c->open.after_tag = c->waiting;
         c->open.second_body = body;
         c->open.boundary = NULL;
         c->open.result = result;
@@ -85,9 +99,26 @@ static void add(Cutter *c, const Term *term, int64_t outer, int64_t inner) {
     }
 }
 
+static Stages all_stages(Cutter *c) {
+    if (c->open.body || c->waiting.count || c->stages.count == 0 ||
+        (c->stages.items[c->stages.count - 1].has_joint && !c->stages.items[c->stages.count - 1].second_body))
+        close_stage(c, NULL);
+    return c->stages;
+}
+
 Stages stages_of(Terms *t, const Term *term, bool input_is_real) {
     Cutter cutter = {.terms = t, .shape = {term->columns, input_is_real}};
     add(&cutter, term, 1, 1);
-    if (cutter.open.body || cutter.waiting.count || cutter.stages.count == 0) close_stage(&cutter, NULL);
-    return cutter.stages;
+    return all_stages(&cutter);
+}
+
+Stages stages_of_joined(Terms *t, const Term *first, const Term *second, bool input_is_real, bool mixes_parts) {
+    Cutter cutter = {.terms = t, .shape = {first->columns, input_is_real}};
+    add(&cutter, first, 1, 1);
+    if (cutter.open.second_body) close_stage(&cutter, NULL); /* a stage has room for one tag */
+    cutter.open.has_joint = true;
+    close_stage(&cutter, boundary(t, TERM_FUSED, first->rows));
+    cutter.shape.is_real &= !mixes_parts;
+    add(&cutter, second, 1, 1);
+    return all_stages(&cutter);
 }

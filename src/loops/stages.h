@@ -25,9 +25,10 @@ typedef struct {
     const Term *body;      /* NULL for a copy */
     const Term *boundary;  /* the tag that follows the scatter, or NULL */
     Shape result;          /* after the scatter */
-    /* With fused loops, the body is I(p) ⊗ A, and then come these diagonals and I(p) ⊗ B. */
-    Moves between;
+    /* If two are fused: the moves on the two sides of the tag, whose permutations cancel, and what follows them. */
+    Moves before_tag, after_tag;
     const Term *second_body;
+    bool has_joint; /* that tag, or else its boundary, is where two joined terms meet */
 } Stage;
 
 typedef LIST(Stage) Stages;
@@ -35,10 +36,8 @@ typedef LIST(Stage) Stages;
 /* Keeps the work on a long run of them linear. */
 enum { MAX_DIAGONALS = 6 };
 
-/* The I ⊗ A of a body that can be fused. */
-static inline Repeated outermost_loop(const Term *body) {
-    return as_repeated(body->kind == TERM_PAR ? body->child[0] : body);
-}
-
 /* There is always at least one. */
 Stages stages_of(Terms *t, const Term *term, bool input_is_real);
+
+/* Those of second · first, with a fused tag between them, where diagonals may make real data complex. */
+Stages stages_of_joined(Terms *t, const Term *first, const Term *second, bool input_is_real, bool mixes_parts);

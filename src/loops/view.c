@@ -237,6 +237,14 @@ static bool fold(Context *context, View *view, int first, int end) {
     return true;
 }
 
+/* Makes the digit two that overlap. */
+static void overlap(Context *context, const Nest *nest, View *view, Range range, const int64_t *p) {
+    int at = view_isolate(context, nest, view, range, true), one = range.size > 1;
+    Stride stride = one ? view->digits[at].stride : (Stride){0, 0};
+    splice(context, view, at, at + one,
+           (Digit[]){{p[0], stride_times(stride, p[2])}, {p[1], stride_times(stride, p[3])}}, 2);
+}
+
 View view_select(Context *context, const Nest *nest, View view, int64_t outer, const Term *selection, bool backwards) {
     Range range = {outer, backwards ? selection->rows : selection->columns};
     const int64_t *p = selection->param;
@@ -246,6 +254,10 @@ View view_select(Context *context, const Nest *nest, View view, int64_t outer, c
     }
     if (selection->kind == TERM_DIGIT_REVERSAL) {
         for (; range.size > p[1]; range.size /= p[1]) rotate(context, nest, &view, range, p[1]);
+        return view;
+    }
+    if (selection->kind == TERM_FRAMES) {
+        overlap(context, nest, &view, range, p);
         return view;
     }
     int at[2];
@@ -276,7 +288,18 @@ View view_slice(Context *context, const Nest *nest, View view, int64_t start, in
 View view_for_kernel(Context *context, const Nest *nest, View view) {
     bool changes_sides = false;
     for (int l = 0; l < nest->depth && view.is_folded; l++) changes_sides |= view.loops[l].step.key & 1;
-    if (changes_sides) remap(context, nest, &view, 0, view.digit_count, NULL, view_length(&view));
+    return changes_sides ? view_without_fold(context, nest, view) : view;
+}
+
+View view_without_fold(Context *context, const Nest *nest, View view) {
+    remap(context, nest, &view, 0, view.digit_count, NULL, view_length(&view));
+    return view;
+}
+
+View view_within(Context *context, const Nest *nest, View view, int depth) {
+    LoopStride *loops = NEW(context, LoopStride, nest->depth);
+    for (int d = 0; d < depth; d++) loops[d] = view.loops[d];
+    view.loops = loops;
     return view;
 }
 

@@ -78,6 +78,11 @@ View view_packed(Context *context, const Nest *nest, View view, int64_t outer, i
 /* For a kernel's data: a fold stays only if no loop runs from one of its sides to the other. */
 View view_for_kernel(Context *context, const Nest *nest, View view);
 
+View view_without_fold(Context *context, const Nest *nest, View view);
+
+/* For a view that was made in so many of the nest's loops: the others do not move it. */
+View view_within(Context *context, const Nest *nest, View view, int depth);
+
 /* Without the digits that only repeat its elements. */
 View view_without_repeats(Context *context, View view);
 

@@ -2,13 +2,14 @@
 
 #include "base/integers.h"
 #include "formula/definition.h"
+#include "formula/operands.h"
 #include "formula/syntax.h"
 #include "plan/wrapping.h"
 #include "rules/stream/stream.h"
 
 #include <math.h>
 
-_Static_assert((int)WHORL_RDFT == TERM_RDFT && (int)WHORL_DCT1 == TERM_DCT1 && (int)WHORL_IMDCT == TERM_IMDCT,
+_Static_assert((int)WHORL_RDFT == TERM_RDFT && (int)WHORL_DCT1 == TERM_DCT1 && (int)WHORL_SWHT == TERM_SWHT,
                "the kinds are in one order");
 
 Target problem_target(const Problem *problem) {
@@ -31,7 +32,8 @@ const Term *axis_order(Terms *t, const Problem *problem, const Target *target, i
 
 static const Term *transform_of(Terms *t, const Problem *problem, const Target *target, int axis) {
     const Dimension *d = &problem->dimensions[axis];
-    if (problem->has_formula && axis == problem->batch_rank) return formula_parse(t, problem_formula(problem));
+    if (problem->has_formula && axis == problem->batch_rank)
+        return with_its_data(t, formula_parse(t, problem_formula(problem)));
     if (d->kind == WHORL_COPY) return identity(t, max64(d->n, 1));
     const Term *transform = ATOM(t, (TermKind)d->kind, d->n), *order = axis_order(t, problem, target, axis);
     if (order->kind == TERM_IDENTITY)

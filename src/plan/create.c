@@ -43,7 +43,7 @@ static void compile(Context *context, void *argument) {
     Creation *creation = argument;
     const Problem *problem = creation->problem;
     double start = seconds_now();
-    Terms terms = {.context = context};
+    Terms terms = {.context = context, .data = problem_data(context, creation->given)};
     Request request = problem_request(&terms, problem);
     request.timing_offset = creation->given->timing_offset; /* not in the key: one timing serves all alignments */
     Problem *room = arena_copy(context, problem, 1, creation->problem_bytes);
@@ -55,7 +55,7 @@ static void compile(Context *context, void *argument) {
     whorl_plan *plan = plan_compile(&terms, &request, wisdom, problem, creation->problem_bytes, start);
     if (problem->wisdom == WHORL_ADD_WISDOM && plan->cost.measured_seconds > 0)
         drop_plans_of_less_effort(room, creation->problem_bytes);
-    *creation->plan = cache_insert(plan);
+    *creation->plan = creation->given->data ? plan : cache_insert(plan); /* data is no part of the key */
 }
 
 static void create(Context *context, void *argument) {
@@ -64,7 +64,7 @@ static void create(Context *context, void *argument) {
     *creation->plan = NULL;
     const Problem *problem = creation->problem =
         problem_read(context, creation->given, creation->given_bytes, &creation->problem_bytes);
-    *creation->plan = cache_find(problem, creation->problem_bytes);
+    *creation->plan = creation->given->data ? NULL : cache_find(problem, creation->problem_bytes);
     if (*creation->plan) return;
     context_use_default_arithmetic(context);
     if (problem->has_formula || problem_axes(problem) > MOST_AXES_ON_CALLERS_STACK)

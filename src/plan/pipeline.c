@@ -86,11 +86,13 @@ Program pipeline_lower(Terms *t, const Request *request, const Term *formula) {
     return lower_formula(t, &request->target, formula, &request->arrays, &summer.summer);
 }
 
-void pipeline_run_once(Terms *t, const Request *request, const Term *formula, const void *in, void *out) {
+void pipeline_run_once(Terms *t, const Request *request, const Term *formula, const void *in, void *second, void *out) {
     Program program = pipeline_lower(t, request, formula);
     const Executable *executable =
         executable_for_context(t->context, isa_to_run(request->target.machine.isa), &program);
-    executable_run(executable, in, out, NEW(t->context, char, (int64_t)executable->workspace_bytes));
+    if (program.has_state) second = NEW(t->context, char, program.second_bytes);
+    executable_run_with_second(executable, in, second, out,
+                               NEW(t->context, char, (int64_t)executable->workspace_bytes));
 }
 
 Compilation pipeline_compile(Terms *t, const Request *request) {

@@ -16,6 +16,7 @@ typedef struct {
     const Recollection *wisdom;
     int64_t memory_limit; /* for tables and workspace together; 0 for none */
     whorl_effort effort;
+    int64_t lengths[2]; /* of the input and the output of the caller's formula, without the batch */
     int timing_offset;
     const char *constraints; /* on its choices, which wisdom must not mix up; or NULL */
     double deadline;         /* for timing, on the clock of seconds_now */
@@ -41,8 +42,8 @@ Compilation pipeline_rewrite(Terms *t, const Request *request);
 /* Loops and kernels, from a finished formula. */
 Program pipeline_lower(Terms *t, const Request *request, const Term *formula);
 
-/* Lowers it and runs it here, for a result that planning itself needs. */
-void pipeline_run_once(Terms *t, const Request *request, const Term *formula, const void *in, void *out);
+/* Lowers it and runs it here, for a result that planning itself needs. A state starts as zeros. */
+void pipeline_run_once(Terms *t, const Request *request, const Term *formula, const void *in, void *second, void *out);
 
 /* The first two together. executable_create takes the last step. */
 Compilation pipeline_compile(Terms *t, const Request *request);

@@ -36,52 +36,72 @@ void plan_free(whorl_plan *plan) {
     free(plan);
 }
 
-static bool can_run(const whorl_plan *plan, const void *in, const void *out) {
-    return plan && in && out && (in == out) == plan->in_place;
+static bool can_run(const whorl_plan *plan, const void *in, const void *second, const void *out) {
+    return plan && in && out && (in == out) == plan->in_place && !second == !plan->executable.second_bytes &&
+           second != out;
 }
 
 /* Not inlined, so that a plan with no workspace jumps straight into its code. */
-__attribute__((noinline)) static void run_with_own_workspace(const Executable *executable, const void *in, void *out) {
+__attribute__((noinline)) static void run_with_own_workspace(const Executable *executable, const void *in, void *second,
+                                                             void *out) {
     if (uses_pool(executable)) {
         void *workspace = scratch_borrow(executable->workspace_bytes);
-        executable_run(executable, in, out, workspace);
+        executable_run_with_second(executable, in, second, out, workspace);
         scratch_return(workspace);
     } else {
         char workspace[executable->workspace_bytes];
-        executable_run(executable, in, out, workspace);
+        executable_run_with_second(executable, in, second, out, workspace);
     }
 }
 
-static inline void run(const Executable *executable, const void *in, void *out, void *workspace) {
+static inline void run(const Executable *executable, const void *in, void *second, void *out, void *workspace) {
     if (!executable->workspace_bytes)
         executable->entry(in, out, NULL, executable->tables);
     else if (workspace)
-        executable_run(executable, in, out, workspace);
+        executable_run_with_second(executable, in, second, out, workspace);
     else
-        run_with_own_workspace(executable, in, out);
+        run_with_own_workspace(executable, in, second, out);
 }
 
-__attribute__((noinline)) static void run_and_tally(const whorl_plan *plan, const void *in, void *out,
+__attribute__((noinline)) static void run_and_tally(const whorl_plan *plan, const void *in, void *second, void *out,
                                                     void *workspace) {
     double start = seconds_now();
-    run(&plan->executable, in, out, workspace);
+    run(&plan->executable, in, second, out, workspace);
     tally_call(plan->tally, seconds_now() - start);
 }
 
-static inline whorl_status execute(const whorl_plan *plan, const void *in, void *out, void *workspace) {
-    if (!can_run(plan, in, out)) return WHORL_INVALID;
+static inline whorl_status execute(const whorl_plan *plan, const void *in, void *second, void *out, void *workspace) {
+    if (!can_run(plan, in, second, out)) return WHORL_INVALID;
     if (plan->tally)
-        run_and_tally(plan, in, out, workspace);
+        run_and_tally(plan, in, second, out, workspace);
     else
-        run(&plan->executable, in, out, workspace);
+        run(&plan->executable, in, second, out, workspace);
     return WHORL_OK;
 }
 
-whorl_status whorl_execute(const whorl_plan *plan, const void *in, void *out) { return execute(plan, in, out, NULL); }
+whorl_status whorl_execute(const whorl_plan *plan, const void *in, void *out) {
+    return execute(plan, in, NULL, out, NULL);
+}
 
 whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *out, void *workspace) {
-    return workspace || !whorl_workspace_bytes(plan) ? execute(plan, in, out, workspace) : WHORL_INVALID;
+    return workspace || !whorl_workspace_bytes(plan) ? execute(plan, in, NULL, out, workspace) : WHORL_INVALID;
 }
+
+whorl_status whorl_execute_pair(const whorl_plan *plan, const void *in, const void *second, void *out) {
+    return second && !whorl_state_bytes(plan) ? execute(plan, in, (void *)second, out, NULL) : WHORL_INVALID;
+}
+
+whorl_status whorl_execute_stream(const whorl_plan *plan, const void *in, void *state, void *out) {
+    return whorl_state_bytes(plan) && state != in ? execute(plan, in, state, out, NULL) : WHORL_INVALID;
+}
+
+size_t whorl_state_bytes(const whorl_plan *plan) {
+    return plan && plan->executable.has_state ? plan->executable.second_bytes : 0;
+}
+
+int64_t whorl_input_length(const whorl_plan *plan) { return plan ? plan->lengths[0] : 0; }
+
+int64_t whorl_output_length(const whorl_plan *plan) { return plan ? plan->lengths[1] : 0; }
 
 whorl_cost whorl_plan_cost(const whorl_plan *plan) { return plan ? plan->cost : (whorl_cost){0}; }
 

@@ -12,6 +12,7 @@ struct whorl_plan {
     bool in_place;
     Tally *tally; /* NULL unless verbose */
     whorl_cost cost;
+    int64_t lengths[2]; /* of a formula's input and output */
     const char *formula;
     size_t bytes; /* all that it holds */
 

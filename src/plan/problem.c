@@ -1,6 +1,7 @@
 #include "plan/problem.h"
 
 #include "base/integers.h"
+#include "formula/operands.h"
 #include "formula/syntax.h"
 #include "machine/machine.h"
 #include "run/workers.h"
@@ -140,4 +141,19 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
     for (int i = 0; i < rank; i++) *next++ = dimension_of(context, given, i, rank);
     if (given->formula) memcpy(next, given->formula, text_bytes);
     return problem;
+}
+
+DataList problem_data(Context *context, const whorl_problem *given) {
+    Terms known = {context};
+    if (given->data && !given->formula) context_fail(context, WHORL_INVALID, "data is for a formula");
+    for (const whorl_data *d = given->data; d && d->name; d++) {
+        if (d->count < 1 || !d->values) context_fail(context, WHORL_INVALID, "the data '%.40s' is empty", d->name);
+        if (data_named(&known, d->name, strlen(d->name)))
+            context_fail(context, WHORL_INVALID, "two data are named '%.40s'", d->name);
+        int64_t reals = checked_product(context, d->count, d->is_complex ? 2 : 1);
+        double *widened = given->type == WHORL_F32 ? NEW(context, double, reals) : NULL;
+        for (int64_t i = 0; widened && i < reals; i++) widened[i] = ((const float *)d->values)[i];
+        PUSH(context, known.data, (Data){d->name, widened ? widened : d->values, d->count, d->is_complex});
+    }
+    return known.data;
 }

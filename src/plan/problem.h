@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/context.h"
+#include "formula/term.h"
 
 /* A batch axis is one of kind WHORL_COPY. */
 typedef struct {
@@ -33,6 +34,9 @@ void check_enumerator(Context *context, const char *name, unsigned value, unsign
 
 /* *bytes gets its whole size. */
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes);
+
+/* Its data, checked and as doubles. */
+DataList problem_data(Context *context, const whorl_problem *given);
 
 static inline int problem_axes(const Problem *problem) { return problem->batch_rank + problem->rank; }
 static inline const char *problem_formula(const Problem *problem) {

@@ -59,6 +59,9 @@ Request problem_request(Terms *t, const Problem *problem) {
     if (request.target.machine.catalogue)
         refuse_what_has_no_codelets(t->context, problem, request.target.machine.catalogue);
     Steps steps = steps_of(t, problem, &request.target);
+    const Step *last = &steps.steps[steps.count - 1];
+    request.lengths[IN] = problem->has_formula ? last->formula->columns : 0;
+    request.lengths[OUT] = problem->has_formula ? last->padding->rows : 0;
     long double scale = problem->scale;
     for (int i = 0; i < steps.count; i++) {
         if (i < problem->batch_rank && problem->dimensions[i].n == 0) return request;

@@ -17,13 +17,18 @@ static void compile_and_run(Context *context, void *argument) {
     Machine machine = job->summer->target->machine;
     if (machine.c_target) machine = machine_current(context); /* which is quicker than interpreting for that target */
     Request request = contiguous_request(context, (Target){machine, sizeof(double)}, term, false);
-    double *ones = NEW(context, double, 2 * term->columns);
-    for (int64_t i = 0; i < term->columns; i++) ones[2 * i] = 1;
-    pipeline_run_once(&terms, &request, term, ones, job->sums);
+    int in_parts = term_is(term, TAKES_REAL) ? 1 : 2;
+    double *ones = NEW(context, double, in_parts * term->columns);
+    for (int64_t i = 0; i < term->columns; i++) ones[in_parts * i] = 1;
+    pipeline_run_once(&terms, &request, term, ones, NULL, job->sums);
+    for (int64_t i = term->rows - 1; i >= 0 && term_is(term, GIVES_REAL); i--) {
+        job->sums[2 * i] = job->sums[i];
+        job->sums[2 * i + 1] = 0;
+    }
 }
 
 static const double *row_sums(const RowSummer *self, const Term *term) {
-    if (term->widest <= LONGEST_EVALUATED || !is_finished(term) || !term_is(term, IS_LINEAR)) return NULL;
+    if (term->widest <= LONGEST_EVALUATED || !is_finished(term)) return NULL;
     const CompilingSummer *summer = (const CompilingSummer *)self;
     Job job = {summer, term, NEW(summer->terms->context, double, 2 * term->rows)};
     context_run_nested(summer->terms->context, compile_and_run, &job);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/integers.h"
+#include "run/pages.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,19 +12,25 @@
 static const double TRIAL_ROUND_SECONDS = 15e-6, FRESH_BYTES_PER_SECOND = 1e9;
 enum { TRIAL_ROUNDS = 5, RUNS_WORTH_STARTING = 24, LOWERINGS_WORTH_STARTING = 3 };
 
-static double time_runs(const Executable *executable, const void *in, void *out, void *workspace, int64_t runs) {
+static double time_runs(const Executable *executable, const void *in, void *second, void *out, void *workspace,
+                        int64_t runs) {
     double start = seconds_now();
-    for (int64_t i = 0; i < runs; i++) executable_run(executable, in, out, workspace);
+    for (int64_t i = 0; i < runs; i++) executable_run_with_second(executable, in, second, out, workspace);
     return seconds_now() - start;
 }
 
 double time_executable(const Executable *executable, const void *in, void *out, void *workspace, double round_seconds,
                        int rounds) {
-    executable_run(executable, in, out, workspace); /* takes the page faults */
+    void *second = allocate_for_streaming(executable->second_bytes + 1);
+    if (!second) return INFINITY;
+    time_runs(executable, in, memset(second, 0, executable->second_bytes), out, workspace,
+              1); /* takes the page faults */
     int64_t runs = 1;
     double best = 0;
-    while ((best = time_runs(executable, in, out, workspace, runs)) < round_seconds) runs *= 2;
-    for (int round = 1; round < rounds; round++) best = fmin(best, time_runs(executable, in, out, workspace, runs));
+    while ((best = time_runs(executable, in, second, out, workspace, runs)) < round_seconds) runs *= 2;
+    for (int round = 1; round < rounds; round++)
+        best = fmin(best, time_runs(executable, in, second, out, workspace, runs));
+    free(second);
     return best / (double)runs;
 }
 

@@ -26,6 +26,7 @@ struct Rule {
     const Term *(*expand)(Terms *t, const Term *term, const Setting *setting, Choice choice);
     /* Without this, a rule on transforms leaves nothing to decide in its result but smaller transforms. */
     bool leaves_structure;
+    bool supersedes_shape; /* where it applies, the term is not also tried as it stands */
 };
 
 /* Each ends with NULL. The stream tag is an obligation: where one of its rules applies, no other is tried. The par

@@ -143,7 +143,30 @@ Setting setting_for(const Term *term, Setting setting) {
     return setting;
 }
 
+/* A table or a second array is worked on by itself, whatever the lanes and panels of the data. */
+static void enter_operand(const Term *body, Setting *setting) {
+    const Machine *machine = &setting->target->machine;
+    setting->vec = vector_elements(setting->target);
+    setting->lanes = 1;
+    setting->in_panels = setting->in_place = false;
+    setting->output_is_spare = true;
+    setting->in_crowding = setting->out_crowding =
+        (int)max64(crowding_of(machine, bytes_out(body, setting->target)), 1);
+    setting->stream = fast_memory_for(machine, fast_memory_bytes(machine), machine->packet_bytes,
+                                      2 * data_bytes(body, setting->target));
+}
+
+/* The spectrum lies nowhere, and the transform's input side is passed twice. */
+static void enter_around(Setting *setting) {
+    setting->in_crowding = (int)max64(setting->in_crowding, setting->out_crowding);
+    setting->out_crowding = 0;
+    setting->output_is_spare = false;
+}
+
 Setting setting_inside(const Term *parent, int64_t child, Setting setting) {
+    if (parent->kind == TERM_SECOND || (parent->kind == TERM_TABLE && parent->has_data && !setting.in_kernel))
+        enter_operand(parent->child[0], &setting);
+    if (parent->kind == TERM_AROUND) enter_around(&setting);
     if (parent->kind == TERM_KERNEL) setting.in_kernel = true;
     if (parent->kind == TERM_VEC && setting.lanes == 1)
         setting.vec = (int)min64(parent->param[0], vector_elements(setting.target));

@@ -68,7 +68,8 @@ static inline int64_t bytes_out(const Term *term, const Target *target) { return
 
 /* Whether par(term) is one phase, as the model takes it to be. */
 static inline bool is_dealt_whole(const Term *term) {
-    return term_is(term, IS_MOVE) || (term->kind != TERM_PRODUCT && term->kind != TERM_DIRECT_SUM);
+    return term_is(term, IS_MOVE) ||
+           (term->kind != TERM_PRODUCT && term->kind != TERM_DIRECT_SUM && term->kind != TERM_WITH);
 }
 
 static inline int64_t data_bytes(const Term *term, const Target *target) {

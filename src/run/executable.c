@@ -1,6 +1,7 @@
 #include "run/executable.h"
 
 #include "base/integers.h"
+#include "emit/blas.h"
 #include "run/pages.h"
 #include "run/workers.h"
 
@@ -34,6 +35,8 @@ _Static_assert(sizeof(Pace) <= PACE_BYTES, "a pace fits its place");
 Executable executable_outline(const Program *program, const Code *code) {
     Executable e = {.entry = code->entry,
                     .frame_bytes = (size_t)code->frame_bytes,
+                    .second_bytes = (size_t)program->second_bytes,
+                    .has_state = program->has_state,
                     .code_bytes = code->instructions.length,
                     .data_bytes = code->pool.length + (size_t)program->table_bytes};
     size_t scratch_bytes = e.frame_bytes + (size_t)program->scratch_bytes;
@@ -51,6 +54,7 @@ Executable executable_outline(const Program *program, const Code *code) {
 }
 
 Executable executable_create(Context *context, Isa isa, const Program *program) {
+    if (program->calls_blas) blas_require(context);
     Code code = emit_program(context, isa, program);
     Executable executable = executable_outline(program, &code);
 

@@ -9,6 +9,8 @@ typedef struct {
     Entry *entry;
     const char *tables;
     size_t frame_bytes;
+    size_t second_bytes; /* of the second array or the state */
+    bool has_state;
     size_t workspace_bytes;   /* the frame, the buffers, and room to align them; 0 if it needs none */
     int threads, phase_count; /* 0 unless it is threaded */
     const Phase *phases;
@@ -30,12 +32,21 @@ void executable_destroy(Executable *executable);
 /* One that is destroyed with the context. */
 const Executable *executable_for_context(Context *context, Isa isa, const Program *program);
 
-void executable_run_phases(const Executable *executable, const void *in, void *out, char *aligned_workspace);
+void executable_run_phases(const Executable *executable, const void *in, void *second, void *out,
+                           char *aligned_workspace);
+
+static inline void executable_run_with_second(const Executable *executable, const void *in, void *second, void *out,
+                                              void *workspace) {
+    char *aligned = (char *)workspace + -(uintptr_t)workspace % MAX_VECTOR_BYTES;
+    if (executable->threads) {
+        executable_run_phases(executable, in, second, out, aligned);
+        return;
+    }
+    void *scratch = aligned + executable->frame_bytes;
+    if (executable->second_bytes) ((Assignment *)scratch)->second = second;
+    executable->entry(in, out, scratch, executable->tables);
+}
 
 static inline void executable_run(const Executable *executable, const void *in, void *out, void *workspace) {
-    char *aligned = (char *)workspace + -(uintptr_t)workspace % MAX_VECTOR_BYTES;
-    if (executable->threads)
-        executable_run_phases(executable, in, out, aligned);
-    else
-        executable->entry(in, out, aligned + executable->frame_bytes, executable->tables);
+    executable_run_with_second(executable, in, NULL, out, workspace);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     const Executable *executable;
     const void *in;
-    void *out;
+    void *second, *out;
     char *workspace;
     int phase, threads;
     int64_t turns[MAX_LOOPS_IN_TURN];
@@ -20,6 +20,7 @@ static void run_units(const PhaseRun *run, int thread, int64_t first, int64_t en
         (Assignment *)(void *)(run->workspace + e->shared_bytes + (size_t)thread * e->thread_bytes + e->frame_bytes);
     while (first < end) {
         assignment->shared = run->workspace;
+        assignment->second = run->second;
         assignment->phase = run->phase + 1;
         for (int d = 0; d < MAX_LOOPS_IN_TURN; d++) assignment->trips[d].first = run->turns[d];
         first = phase_assign(phase, first, end, assignment);
@@ -55,10 +56,12 @@ static int run_phases(PhaseRun *run, int first, int depth, int threads) {
     return next;
 }
 
-void executable_run_phases(const Executable *executable, const void *in, void *out, char *aligned_workspace) {
+void executable_run_phases(const Executable *executable, const void *in, void *second, void *out,
+                           char *aligned_workspace) {
     if (executable->phase_count == 0) return;
     Lap lap = pace_start(executable->pace);
     double start = lap.is_timed ? seconds_now() : 0;
-    run_phases(&(PhaseRun){executable, in, out, aligned_workspace}, 0, 0, lap.is_serial ? 1 : executable->threads);
+    run_phases(&(PhaseRun){executable, in, second, out, aligned_workspace}, 0, 0,
+               lap.is_serial ? 1 : executable->threads);
     if (lap.is_timed) pace_record(executable->pace, seconds_now() - start);
 }

@@ -18,6 +18,9 @@ static const double RAGGED_ACCESS = 0.1;                    /* more, where rows 
 static const double INDEXED_VECTOR = 0.3, PIECEWISE_VECTOR = 0.1, INDEXED_ELEMENT = 1;
 static const double SPILL = 0.2, SPILL_GROWTH = 1; /* the latter for each register file's worth of spills */
 
+static const double UNALIGNED_VECTOR = 0.7; /* of overlapping frames */
+/* The BLAS: for each byte of a product, and of its three matrices, which a step of Strassen's has to sweep as well. */
+static const double BLAS_PRODUCT = 1. / 128, BLAS_SWEEP = 0.6, BLAS_CALL = 400;
 static const double IMPORTED_ELEMENT = 4; /* a guess, with its copies */
 
 /* More, with a catalogue: the interpreter calls each pass, and an indexed access is seldom part of a codelet. */
@@ -113,12 +116,22 @@ static double transpose_operations(int64_t rows, int64_t columns, int width) {
     return CROSSING_SHUFFLE * vectors(rows, width) * vectors(columns, width) * width * __builtin_ctz((unsigned)width);
 }
 
+/* Where the lanes run along a frame, they are unaligned, and with a step also shuffled. */
+static Cost frames_cost(const Term *term, const Setting *setting) {
+    if (setting->vec == 1 || term->param[2] > 1) return (Cost){0};
+    double count = vectors(term->rows, 2 * setting->vec);
+    return (Cost){.cycles = UNALIGNED_VECTOR * count +
+                            operations(setting, CROSSING_SHUFFLE * count *
+                                                    log2((double)min64(term->param[3], 2 * setting->vec)))};
+}
+
 static Cost selection_cost(const Term *term, const Setting *setting) {
     Cost cost = {0};
     double rows = (double)max64(term->rows, term->columns);
     if (is_repetition(term) || is_boundary(term) || is_streaming(term) || term->kind == TERM_WINDOW ||
         term->kind == TERM_REVERSAL)
         return cost;
+    if (term->kind == TERM_FRAMES) return frames_cost(term, setting);
     if (term->kind == TERM_STRIDE)
         cost = code(setting, transpose_operations(term->param[1], term->rows / term->param[1], setting->vec));
     else if (setting->in_kernel)
@@ -138,14 +151,16 @@ static Cost move_cost(const Term *term, int64_t copies, const Setting *setting) 
     if (term->kind == TERM_PRODUCT && !term_is(term, IS_SELECTION)) {
         for (int64_t i = 0; i < term->count; i++) cost = sum(cost, move_cost(term->child[i], copies, setting));
     } else if (term->kind == TERM_KRONECKER) {
-        if (packet_of(term) >= setting->vec && setting->stream.bytes) return cost;
+        if (packet_of(term) >= setting->vec && (setting->stream.bytes || (setting->vec > 1 && !setting->in_kernel)))
+            return cost;
         for (int side = 0; side < 2; side++)
             cost = sum(cost, move_cost(term->child[side], copies * term->child[!side]->rows, setting));
     } else if (term_is(term, IS_SELECTION)) {
         cost = selection_cost(term, setting);
         cost.cycles *= (double)copies;
         /* Padding at the end needs no map either, and a fold or a whole cycle is a matter of digits. */
-        bool is_slice = term->kind == TERM_WINDOW || folds(term, false) || folds(term, true) ||
+        bool is_slice = term->kind == TERM_WINDOW || term->kind == TERM_FRAMES || term->kind == TERM_EXTENSION ||
+                        folds(term, false) || folds(term, true) ||
                         (term->kind == TERM_CYCLE && term->rows % term->columns == 0);
         if (!term_is(term, IS_DIGITWISE) && !is_slice) cost.planning_bytes = MAP_ENTRY_BYTES * (double)term->widest;
     } else if (!regroups_parts(term)) {
@@ -168,7 +183,10 @@ static Cost kernel_cost(const Term *body, const Setting *setting, Cost cost) {
     if (is_linear)
         cost = (Cost){cost.cycles * planar_factor(setting), cost.instructions * planar_factor(setting),
                       cost.table_bytes, 0, 0};
-    double live = vectors(most_reals(body), per_vector),
+    enum { SUMS_IN_A_FILTER = 8 }; /* whose terms are loaded as they are added */
+    bool is_sum = body->has_data || body->rows == 1;
+    double live =
+               fmin(vectors(most_reals(body), per_vector), is_sum ? SUMS_IN_A_FILTER * (double)body->rows : INFINITY),
            spills = fmax(0, live - (machine->registers - TEMPORARY_REGISTERS));
     spills *= SPILL + SPILL_GROWTH * spills / machine->registers;
     double load = LOAD + CROWDED_LOAD * overflow(machine, body->columns, setting->in_crowding);
@@ -221,10 +239,29 @@ static Cost kronecker_cost(const Term *term, const Setting *setting, const Cost 
     return total;
 }
 
+static Cost blas_cost(const Term *gemm, const Setting *setting) {
+    double swept = (double)(gemm->rows + gemm->columns + gemm->second.length),
+           products = (double)gemm->rows * (double)gemm->param[1];
+    return (Cost){.cycles = BLAS_CALL + (BLAS_PRODUCT * products + BLAS_SWEEP * swept) * setting->target->real_bytes};
+}
+
+/* The transform twice, less the spectrum's stores. */
+static Cost around_cost(const Term *term, const Setting *setting, const Cost *parts) {
+    Cost cost = sum(sum(parts[0], parts[0]), parts[1]);
+    cost.cycles += line_cycles(&setting->target->machine, cost.table_bytes) * parts[1].table_bytes /
+                       setting->target->machine.line_bytes -
+                   STORE * vectors(term->rows, setting->vec);
+    return cost;
+}
+
 Cost cost_of(const Term *term, const Setting *setting, const Cost *parts) {
     if (term->kind == TERM_PAR && !setting->in_kernel) return phase_cost(term, setting, parts[0]);
     if (term_is(term, IS_MOVE)) return move_cost(term, 1, setting);
     if (term->kind == TERM_IMPORT) return (Cost){.cycles = PASS + IMPORTED_ELEMENT * (double)term->widest};
+    if (term->kind == TERM_GEMM) return blas_cost(term, setting);
+    if (term->kind == TERM_AROUND) return around_cost(term, setting, parts);
+    if (term->kind == TERM_POWER) return code(setting, 2 * (double)term->rows);
+    if (term->kind == TERM_PAST) return (Cost){.cycles = 2 * (LOAD + STORE) * vectors(term->rows, setting->vec)};
     if (term->kind == TERM_MATRIX) return matrix_cost(term, setting);
     if (term->kind == TERM_KERNEL) return kernel_cost(term->child[0], setting, parts[0]);
     if (term->kind == TERM_KRONECKER) return kronecker_cost(term, setting, parts);

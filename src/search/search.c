@@ -16,7 +16,7 @@ static bool is_left_to_interpreter(const Search *s, const Term *term, const Sett
 /* Solves the term's parts. With only_transforms, all else in it is taken as it stands. */
 static Solution solve_parts(Search *s, const Term *term, const Setting *setting, bool only_transforms) {
     enum { USUAL_CHILDREN = 8 };
-    if (!has_children(term) || term->kind == TERM_IMPORT || term_is(term, IS_MOVE | IS_BROKEN_DOWN))
+    if (!has_children(term) || term->kind == TERM_IMPORT || term_is(term, IS_MOVE | IS_BROKEN_DOWN | IS_PLACED))
         return (Solution){term, cost_of(term, setting, NULL)};
     const Term *few_children[USUAL_CHILDREN];
     Cost few_costs[USUAL_CHILDREN];
@@ -45,6 +45,7 @@ static Solution solve_parts(Search *s, const Term *term, const Setting *setting,
 
 static Solution solve_option(Search *s, const Goal *goal, const Option *option) {
     const Term *expansion = option->expansion;
+    if (is_filter(expansion)) return solve(s, expansion, &goal->setting);
     return solve_parts(s, expansion, &goal->setting,
                        option->rule && option->rule->subject != SUBJECT_ANY && !option->rule->leaves_structure);
 }
@@ -60,13 +61,15 @@ static void consider(Search *s, Goal *goal, Option option) {
 }
 
 static bool can_keep_shape(const Term *term, const Setting *setting) {
-    if (is_transform(term)) return false;
+    if (needs_algorithm(term)) return false;
 
     if (term->kind == TERM_PAR && setting->places_threads) return is_dealt_whole(term->child[0]) || setting->in_kernel;
-    return term->kind != TERM_MATRIX || setting->in_kernel;
+    return (term->kind != TERM_MATRIX && term->kind != TERM_POWER) || setting->in_kernel;
 }
 
-static void try_rules(Search *s, Goal *goal, const Rule *const *rule) {
+/* Returns whether one of them supersedes the term's own shape. */
+static bool try_rules(Search *s, Goal *goal, const Rule *const *rule) {
+    bool is_superseded = false;
     Choices choices = {.context = s->terms->context};
     for (; *rule; rule++) {
         choices.list.count = 0;
@@ -76,11 +79,14 @@ static void try_rules(Search *s, Goal *goal, const Rule *const *rule) {
             consider(s, goal,
                      (Option){*rule, choice, (*rule)->expand(s->terms, goal->term, &goal->setting, choice), 0});
         }
+        is_superseded |= choices.list.count && (*rule)->supersedes_shape;
     }
+    return is_superseded;
 }
 
 static void try_usual_options(Search *s, Goal *goal) {
-    if (s->uses_rules) try_rules(s, goal, goal->setting.only_rules ? goal->setting.only_rules : general_rules);
+    if (s->uses_rules && try_rules(s, goal, goal->setting.only_rules ? goal->setting.only_rules : general_rules))
+        return;
     if (goal->setting.places_threads) try_rules(s, goal, par_rules);
     if (can_keep_shape(goal->term, &goal->setting)) consider(s, goal, (Option){.expansion = goal->term});
 }
@@ -95,7 +101,8 @@ static void explore(Search *s, Goal *goal) {
         consider(s, goal, known);
         return;
     }
-    if (s->uses_rules && !goal->setting.only_rules && must_stream(goal->term, &goal->setting)) try_rules(s, goal, stream_rules);
+    if (s->uses_rules && !goal->setting.only_rules && must_stream(goal->term, &goal->setting))
+        try_rules(s, goal, stream_rules);
     if (!goal->option_count) try_usual_options(s, goal);
     if (s->uses_rules && goal->setting.more_rules) try_rules(s, goal, goal->setting.more_rules);
     if (goal->option_count == 0)

@@ -165,6 +165,8 @@ static void add_weights(Planner *p, int axis, const Weights *weights, End in, En
 
 static void add_long_axis(Planner *p, int axis) {
     const Dimension *d = &p->problem->dimensions[axis];
+    if (d->kind == WHORL_WHT || d->kind == WHORL_SWHT)
+        context_fail(p->call->context, WHORL_NO_MEMORY, "a Walsh-Hadamard transform's axis must fit in --memory");
     Lengths lengths = lengths_of(p, axis);
     End in = {lengths.columns, d->shift_in ? lengths.columns / 2 : 0, p->copy.axes[axis].size[IN]};
     End out = {lengths.rows, d->shift_out ? lengths.rows / 2 : 0, lengths.kept};

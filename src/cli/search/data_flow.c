@@ -67,7 +67,7 @@ static void draw_factors(Picture *p, const Term *term, int64_t outer, int64_t in
 
 /* The heights span what the stream touches. The first sample is marked. */
 static void draw_accesses(Picture *p, const Kernel *kernel, int stream, const int64_t *trips, int depth) {
-    static const char *const memories[MEMORY_COUNT] = {"in", "out", "buffer", "zeros", "buffer", ""};
+    static const char *const memories[MEMORY_COUNT] = {"in", "out", "buffer", "zeros", "buffer", "second", ""};
     const Motion *motion = kernel->streams[stream].motion;
     LIST(int64_t) offsets = {0};
     int64_t low = INT64_MAX, high = INT64_MIN, all = 1;

@@ -40,7 +40,9 @@ static const void *run_here(Context *context, Trial *trial, const Program *progr
     void *out = bench->request.arrays.in_place
                     ? in
                     : (char *)arena_allocate_pages(context, bytes + ARRAY_SKEW_BYTES) + ARRAY_SKEW_BYTES;
-    executable_run(executable, in, out, workspace);
+    executable_run_with_second(executable, in,
+                               program->has_state ? NEW(context, char, program->second_bytes) : bench->probe.second,
+                               out, workspace);
     const void *result = COPY(context, char, out, bytes);
     memset(in, 0, (size_t)bytes);
     trial->candidate.seconds = time_executable(executable, in, out, workspace, ROUND_SECONDS, ROUNDS);
@@ -50,15 +52,21 @@ static const void *run_here(Context *context, Trial *trial, const Program *progr
 static const void *run_compiled(Terms *t, Trial *trial, Compilation compiled, const void *in) {
     Context *context = t->context;
     const Workbench *bench = trial->bench;
-    size_t bytes = bench->probe.bytes;
+    size_t bytes = bench->probe.bytes, second_bytes = (size_t)compiled.program.second_bytes;
     Text source = text_create(context), code = generate_standalone(t, &bench->request, compiled, &bench->wishes).source;
     TEMPLATE(&source, "stopwatch.in", NULL);
     text_append(&source, code.bytes, code.length);
     TEMPLATE(&source, "trial.in", bench->wishes.name, formatted(context, "%zu", bytes),
              bench->request.arrays.in_place ? "1" : "0", macro_prefix(context, bench->wishes.name),
-             formatted(context, "%g", ROUND_SECONDS), formatted(context, "%d", ROUNDS));
+             formatted(context, "%g", ROUND_SECONDS), formatted(context, "%d", ROUNDS),
+             formatted(context, "%zu", second_bytes), second_bytes ? "trial_second, " : "");
+    Text input = text_create(context);
+    text_append(&input, in, bytes);
+    text_append(&input, compiled.program.has_state ? NEW(context, char, (int64_t)second_bytes) : bench->probe.second,
+                second_bytes);
 
-    Text output = toolchain_run(context, bench->toolchain, &source, compiled.formula->threads > 0, in, bytes);
+    Text output =
+        toolchain_run(context, bench->toolchain, &source, compiled.formula->threads > 0, input.bytes, input.length);
     if (output.length != bytes + sizeof(double))
         context_fail(context, WHORL_INVALID, "the compiled program wrote %zu bytes, not %zu", output.length,
                      bytes + sizeof(double));

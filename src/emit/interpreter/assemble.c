@@ -1,6 +1,7 @@
 #include "emit/interpreter/bytecode.h"
 
 #include "base/integers.h"
+#include "emit/blas.h"
 
 #include <string.h>
 
@@ -54,9 +55,16 @@ static void assemble_aim(Assembler *a, const Stream *stream, Motion own) {
 
 static void append_word(Assembler *a, int64_t word) { text_append(&a->records, &word, sizeof word); }
 
+static void call_blas(const uintptr_t *at, const int64_t *words, int64_t trips) {
+    MatrixCall call;
+    memcpy(&call, words, sizeof call);
+    memcpy((void *)call.matrices, at, sizeof call.matrices);
+    multiply_matrices(&call);
+}
+
 static void assemble_kernel(Assembler *a, const Kernel *kernel, const Node *loop) {
     Step step = {STEP_KERNEL,
-                 .codelet = kernel->codelet,
+                 .codelet = kernel->matrices ? call_blas : kernel->codelet,
                  .aims = (int64_t)a->records.length,
                  .own_trips = loop ? loop->loop.trips : 1,
                  .stream_count = kernel->stream_count,
@@ -64,6 +72,11 @@ static void assemble_kernel(Assembler *a, const Kernel *kernel, const Node *loop
     for (int s = 0; s < kernel->stream_count; s++) assemble_aim(a, &kernel->streams[s], own_motion(a, kernel, s, loop));
     step.words = (int64_t)a->records.length;
     PUSH(a->context, a->steps, step);
+    if (kernel->matrices) {
+        text_append(&a->records, &(MatrixCall){.shape = *kernel->matrices, .real_bytes = kernel->block.real_bytes},
+                    sizeof(MatrixCall));
+        return;
+    }
     if (!kernel->codelet) {
         assemble_block(a, &kernel->block);
         return;

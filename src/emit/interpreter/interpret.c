@@ -103,11 +103,13 @@ static void enter_kernel(State *state, const Step *step, const char *steps, char
     const Aim *first = (const Aim *)(steps + step->aims), *aim = first;
     for (int s = 0; s < step->stream_count; s++, aim = aim_after(aim)) {
         int64_t offset = aim->offset;
+        const char *base = aim->memory == MEMORY_SECOND ? ((const Assignment *)(void *)bases[MEMORY_SCRATCH])->second
+                                                        : bases[aim->memory];
         for (const Advance *by = (const Advance *)(aim + 1); by < (const Advance *)aim_after(aim); by++) {
             int64_t trip = register_at(state, (int)by->counter)->trip;
             offset += trip * by->motion.step - (trip == by->last_trip ? by->motion.back : 0);
         }
-        state->at[s] = (uintptr_t)bases[aim->memory] + (uintptr_t)offset;
+        state->at[s] = (uintptr_t)base + (uintptr_t)offset;
     }
     if (!step->codelet) return;
     const int64_t *words = (const int64_t *)(steps + step->words);

@@ -211,6 +211,7 @@ void encode_test_low_bits(Text *code, int bits) { text_append(code, (const uint8
 
 void encode_store_fence(Text *code) { text_append(code, "\x0F\xAE\xF8", 3); }
 
+void encode_call(Text *code) { text_append(code, "\xC5\xF8\x77\xFF\xD0", 5); }
 void encode_return(Text *code) { text_append(code, "\xC5\xF8\x77\xC3", 4); }
 
 size_t encode_jump(Text *code, Condition condition, size_t target) {

@@ -109,6 +109,8 @@ void encode_prefetch(Text *code, Operand address);
 /* Sets the flags by the low bits of RAX. */
 void encode_test_low_bits(Text *code, int bits);
 void encode_store_fence(Text *code);
+/* Of the address in RAX, after clearing the upper halves of the vectors. */
+void encode_call(Text *code);
 /* vzeroupper, ret */
 void encode_return(Text *code);
 

@@ -3,7 +3,10 @@
 #include "emit/emit.h"
 
 #include "base/integers.h"
+#include "emit/blas.h"
 #include "emit/x86/block.h"
+
+#include <string.h>
 
 #define TRIP_COUNTER R8
 #define SHARED_BASE R15
@@ -52,8 +55,11 @@ static void aim(Function *f, const Stream *stream, Gpr reg) {
     Text *code = &f->emitter.code;
     if (stream->memory == MEMORY_NONE)
         encode_constant(code, reg, stream->offset);
+    else if (stream->memory == MEMORY_SECOND)
+        encode_integer(code, INTEGER_MOV, reg, ASSIGNED(second));
     else
         encode_integer(code, INTEGER_LEA, reg, x86_address(code, bases[stream->memory], stream->offset));
+    if (stream->memory == MEMORY_SECOND) with_constant(code, INTEGER_ADD, reg, stream->offset);
     for (int d = 0; d < f->trips.count; d++) {
         Motion motion = stream->motion[d];
         advance(code, reg, motion.step, counter_of(d));
@@ -126,7 +132,7 @@ static void emit_kernel(Function *f, const Kernel *kernel, const Node *loop) {
     for (int s = 0; s < kernel->stream_count; s++) {
         const Stream *stream = &kernel->streams[s];
         pointers[s] = (Pointer){.reg = bases[stream->memory], .offset = stream->offset};
-        if (f->trips.count == 0 && !loop) continue;
+        if (f->trips.count == 0 && !loop && stream->memory != MEMORY_SECOND) continue;
         pointers[s] = (Pointer){.reg = stream_registers[s], .prefetches = stream->prefetches};
         f->stream_registers_used = (int)max64(f->stream_registers_used, s + 1);
         aim(f, stream, pointers[s].reg);
@@ -141,13 +147,34 @@ static void emit_kernel(Function *f, const Kernel *kernel, const Node *loop) {
         emit_own_loop(f, kernel, pointers, loop);
 }
 
+/* Its one argument is built on the stack, from the last word down, above the bases that the call may lose. */
+static void emit_blas_call(Function *f, const Kernel *kernel) {
+    Text *code = &f->emitter.code;
+    MatrixCall call = {.shape = *kernel->matrices, .real_bytes = kernel->block.real_bytes};
+    int64_t words[sizeof call / sizeof(int64_t)];
+    memcpy(words, &call, sizeof call);
+    for (Memory m = MEMORY_INPUT; m <= MEMORY_TABLES; m++) encode_push(code, bases[m]);
+    for (int w = LENGTH(words) - 1; w >= 0; w--) {
+        if (w < kernel->stream_count)
+            aim(f, &kernel->streams[w], TRIP_COUNTER);
+        else
+            encode_constant(code, TRIP_COUNTER, words[w]);
+        encode_push(code, TRIP_COUNTER);
+    }
+    encode_integer(code, INTEGER_MOV, RDI, in_register(RSP));
+    encode_constant(code, RAX, (int64_t)(uintptr_t)multiply_matrices);
+    encode_call(code);
+    with_constant(code, INTEGER_ADD, RSP, sizeof call);
+    for (int m = MEMORY_TABLES; m >= MEMORY_INPUT; m--) encode_pop(code, bases[m]);
+}
+
 static void emit_nodes(Function *f, const Node *node);
 
 static void emit_loop(Function *f, const Node *loop) {
     const Node *body = loop->loop.body;
     Sharing sharing = loop->loop.sharing;
     bool ends_plainly = sharing == LOOP_PRIVATE || (sharing == LOOP_DEALT && !loop->loop.overlaps);
-    if (body && body->kind == NODE_KERNEL && !body->next && ends_plainly) {
+    if (body && body->kind == NODE_KERNEL && !body->next && !body->kernel->matrices && ends_plainly) {
         emit_kernel(f, body->kernel, loop);
         return;
     }
@@ -185,7 +212,12 @@ static void emit_nodes(Function *f, const Node *node) {
             other_phase = encode_jump(code, IF_NOT_EQUAL, 0);
         }
         switch (node->kind) {
-        case NODE_KERNEL: emit_kernel(f, node->kernel, NULL); break;
+        case NODE_KERNEL:
+            if (node->kernel->matrices)
+                emit_blas_call(f, node->kernel);
+            else
+                emit_kernel(f, node->kernel, NULL);
+            break;
         case NODE_LOOP: emit_loop(f, node); break;
         }
         if (node->phase) retarget_jump(code, other_phase, code->length);

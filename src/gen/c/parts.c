@@ -20,7 +20,7 @@ static bool kernel_keeps_apart(const Program *program, const Kernel *kernel, int
     for (int s = STREAM_IN; s <= STREAM_OUT; s++)
         for (int d = 0; d < depth && kernel->streams[s].memory == memory; d++)
             if (llabs(kernel->streams[s].motion[d].step) >= gap_bytes / 4) return false;
-    for (int s = STREAM_IN; s <= STREAM_OUT && kernel->term->kind == TERM_IMPORT; s++)
+    for (int s = STREAM_IN; s <= STREAM_OUT && (kernel->term->kind == TERM_IMPORT || kernel->matrices); s++)
         if (kernel->streams[s].memory == memory) return false;
     for (const Op *op = kernel->block.ops.items; op < kernel->block.ops.items + kernel->block.ops.count; op++) {
         const Access *access = &op->access;

@@ -25,19 +25,24 @@ typedef struct {
 
 static const char *array_name(const Unit *unit, Memory memory, int part) {
     static const char *const names[][3] = {{"in_re", "in_im", "in"}, {"out_re", "out_im", "out"}};
+    if (memory == MEMORY_SECOND) return unit->program->has_state ? "state" : "second";
     return names[memory == MEMORY_OUTPUT][is_split_memory(unit, memory) ? part : 2];
 }
 
 const char *unit_arrays(const Unit *unit, bool with_types) {
     Context *context = unit->file->terms->context;
-    const char *arrays[4];
+    const char *arrays[5];
     int count = 0;
-    for (Memory memory = MEMORY_INPUT; memory <= MEMORY_OUTPUT; memory++)
-        for (int part = 0; part <= is_split_memory(unit, memory); part++)
+    static const Memory order[] = {MEMORY_INPUT, MEMORY_SECOND, MEMORY_OUTPUT};
+    for (const Memory *memory = order; memory < order + LENGTH(order); memory++) {
+        if (*memory == MEMORY_SECOND && !unit->program->second_bytes) continue;
+        bool is_written = *memory == MEMORY_OUTPUT || (*memory == MEMORY_SECOND && unit->program->has_state);
+        for (int part = 0; part <= is_split_memory(unit, *memory); part++)
             arrays[count++] = !with_types
-                                  ? array_name(unit, memory, part)
-                                  : formatted(context, "%s%s *%s", memory == MEMORY_INPUT ? "const " : "",
-                                              real_type(unit->target->real_bytes), array_name(unit, memory, part));
+                                  ? array_name(unit, *memory, part)
+                                  : formatted(context, "%s%s *%s", is_written ? "" : "const ",
+                                              real_type(unit->target->real_bytes), array_name(unit, *memory, part));
+    }
     return comma_separated(context, arrays, count);
 }
 
@@ -59,7 +64,8 @@ static const char *argument_for(Printer *p, const Stream *stream, int part) {
         offset -= table_layout(unit->program->tables.items[table]).offset;
     } else {
         text_print(&text, "%s",
-                   stream->memory <= MEMORY_OUTPUT   ? array_name(unit, stream->memory, part)
+                   stream->memory <= MEMORY_OUTPUT || stream->memory == MEMORY_SECOND
+                       ? array_name(unit, stream->memory, part)
                    : stream->memory == MEMORY_NONE   ? "0"
                    : stream->memory == MEMORY_SHARED ? "shared"
                    : p->in_share                     ? "own"
@@ -75,6 +81,21 @@ static const char *argument_for(Printer *p, const Stream *stream, int part) {
     /* In brackets, so that no pointer on the way lies outside its array. */
     if (moved.length) text_print(&text, " + (%s%s)", moved.bytes[1] == '-' ? "-" : "", moved.bytes + 3);
     return text.bytes;
+}
+
+static void print_blas_call(Printer *p, const Kernel *kernel) {
+    static const char *const orders[] = {"CblasRowMajor", "CblasColMajor"}, *const turns[] = {"CblasNoTrans",
+                                                                                              "CblasTrans"};
+    const MatrixShape *s = kernel->matrices;
+    const int64_t *is_column_major = s->is_column_major;
+    const char *matrices[LENGTH(s->pitch)];
+    for (int i = 0; i < LENGTH(matrices); i++)
+        matrices[i] =
+            formatted(p->context, "%s, %lld", argument_for(p, &kernel->streams[i], 0), (long long)s->pitch[i]);
+    LINE(p, "cblas_%cgemm(%s, %s, %s, %lld, %lld, %lld, 1, %s, %s, 0, %s);",
+         kernel->block.real_bytes == sizeof(float) ? 's' : 'd', orders[is_column_major[1]],
+         turns[is_column_major[0] != is_column_major[1]], turns[is_column_major[2] != is_column_major[1]],
+         (long long)s->m, (long long)s->n, (long long)s->k, matrices[0], matrices[2], matrices[1]);
 }
 
 static void print_call(Printer *p, const Kernel *kernel) {
@@ -163,7 +184,7 @@ static void print_dealt(Printer *p, const Node *node, const Phase *phase) {
 static void print_nodes(Printer *p, const Node *node) {
     for (; node; node = node->next) {
         if (node->kind == NODE_KERNEL) {
-            print_call(p, node->kernel);
+            (node->kernel->matrices ? print_blas_call : print_call)(p, node->kernel);
         } else if (node->loop.sharing == LOOP_DEALT) {
             print_dealt(p, node, &p->unit->program->phases.items[node->phase - 1]);
         } else {
@@ -202,6 +223,7 @@ Needs print_unit(const Unit *unit) {
     if (*p.uses[MEMORY_SHARED]) declare_buffer(&p, "shared", 0, 0);
     if (*p.uses[MEMORY_SCRATCH]) declare_buffer(&p, "scratch", program->shared_bytes, 0);
     if (!*p.uses[MEMORY_SHARED] && !*p.uses[MEMORY_SCRATCH]) LINE(&p, "(void)work;");
+    if (program->second_bytes && !*p.uses[MEMORY_SECOND]) LINE(&p, "(void)%s;", array_name(unit, MEMORY_SECOND, 0));
     for (Memory memory = MEMORY_INPUT; memory <= MEMORY_OUTPUT; memory++)
         for (int part = 0; part <= is_split_memory(unit, memory); part++)
             if (!p.uses[memory][part]) LINE(&p, "(void)%s;", array_name(unit, memory, part));

@@ -1,5 +1,6 @@
 #include "plan/wisdom/verify.h"
 
+#include "formula/operands.h"
 #include "formula/syntax.h"
 #include "plan/pipeline.h"
 #include "plan/wisdom/store.h"
@@ -9,7 +10,8 @@
 
 static const double *result_of(Terms *t, const Request *request, const double *in) {
     double *out = NEW(t->context, double, 2 * request->formula->rows);
-    pipeline_run_once(t, request, pipeline_rewrite(t, request).formula, in, out);
+    pipeline_run_once(t, request, pipeline_rewrite(t, request).formula, in,
+                      sample_second(t->context, request->formula, sizeof(double)), out);
     return out;
 }
 
@@ -22,7 +24,8 @@ static void verify(Context *context, void *argument) {
     const Term *problem = formula_parse(&terms, entry->field[WISDOM_PROBLEM]),
                *formula = formula_parse(&terms, entry->field[WISDOM_FORMULA]);
     Request request = contiguous_request(context, (Target){machine_current(context), sizeof(double)}, problem, false);
-    if (!is_finished(formula) || formula->rows != problem->rows || formula->columns != problem->columns)
+    if (!is_finished(formula) || formula->rows != problem->rows || formula->columns != problem->columns ||
+        formula->second.length != problem->second.length)
         context_fail(context, WHORL_INVALID, "its formula is not a finished one of the problem's size");
     double *in = NEW(context, double, 2 * problem->columns), wrong = 0, whole = 0;
     unsigned short state[3] = {1, 2, 3};

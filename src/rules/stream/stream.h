@@ -28,7 +28,7 @@ static inline const Term *delivered(Terms *t, int64_t n, const Setting *setting)
 /* body ⊗ I(count), where each pass sweeps a panel of so many columns before the next starts. */
 const Term *in_column_panels(Terms *t, const Term *body, int64_t count, int64_t width, const Setting *setting);
 
-/* For DFT(ab): DFT(a) ⊗ I(b) in panels, and T(ab, b) from two small tables that fit them. */
+/* For a real or complex DFT(ab): DFT(a) ⊗ I(b) in panels, and T(ab, b) from two small tables that fit them. */
 typedef struct {
     const Term *columns, *twiddles;
 } TwiddledColumns;

@@ -28,18 +28,21 @@ const Term *in_column_panels(Terms *t, const Term *body, int64_t count, int64_t 
 
 TwiddledColumns twiddled_columns(Terms *t, const Term *dft, int64_t a, const Setting *setting) {
     const Term *column = resized(t, dft, a);
-    int64_t b = dft->rows / a, width = divisor_within(b, panel_width(column, setting), setting->vec), low = width;
+    int64_t n = dft->param[0], b = n / a, order = dft->kind == TERM_IDFT || dft->kind == TERM_IRDFT ? -n : n;
+    int64_t width = divisor_within(b, panel_width(column, setting), setting->vec), low = width;
     /* The two tables are about as long as each other. */
     for (int64_t wider = 2 * width; wider * wider <= b; wider += width)
         if (b % wider == 0) low = wider;
     return (TwiddledColumns){in_column_panels(t, column, b, width, setting),
-                             split_twiddles(t, a, (Columns){0, b, b}, low, root_order(dft))};
+                             split_twiddles(t, min64(column->rows, column->columns), (Columns){0, b, b}, low, order)};
 }
 
 static const Term *repeated_body(const Term *term, bool in_front) {
     Repeated repeated = as_repeated(term);
-    return repeated.body && repeated.in_front == in_front && repeated.copies->kind == TERM_IDENTITY ? repeated.body
-                                                                                                    : NULL;
+    return repeated.body && repeated.in_front == in_front && repeated.copies->kind == TERM_IDENTITY &&
+                   (in_front || repeated.body->kind != TERM_BANK) && !term->calls_blas
+               ? repeated.body
+               : NULL;
 }
 
 /* Stores past the caches must be whole and aligned, and malloc aligns to 16 bytes. So where the result is to bypass

@@ -1,0 +1,106 @@
+#include "plan/signals.h"
+
+#include "base/integers.h"
+#include "base/text.h"
+#include "formula/wavelets.h"
+#include "plan/problem.h"
+
+#include <math.h>
+#include <string.h>
+
+void plan_signal(Context *context, whorl_plan **plan, const char *formula, whorl_data data,
+                 const whorl_problem *options) {
+    whorl_problem *problem = options ? COPY(context, whorl_problem, options, 1) : NEW(context, whorl_problem, 1);
+    if (problem->formula || problem->data || problem->kind || problem->n[0])
+        context_fail(context, WHORL_INVALID, "the options can have no kind, n, formula or data");
+    const whorl_data list[] = {data, {NULL}};
+    problem->formula = formula;
+    problem->data = data.name ? list : NULL;
+    whorl_error error;
+    if (!whorl_plan_create(plan, problem, &error)) return;
+    /* The place would be in a text that the caller has not seen. */
+    context_fail(context, error.status, "%s",
+                 error.column ? strstr(error.message, ": ") + strlen(": ") : error.message);
+}
+
+typedef struct {
+    whorl_plan **plan;
+    const void *given;
+    const whorl_problem *options;
+} Call;
+
+static void check_call(Context *context, const Call *call) {
+    if (call->plan) *call->plan = NULL;
+    if (!call->plan || !call->given)
+        context_fail(context, WHORL_INVALID, "the place for the plan, or its description, is NULL");
+}
+
+static void plan_convolution(Context *context, void *argument) {
+    const Call *call = argument;
+    const whorl_convolution *c = call->given;
+    check_call(context, call);
+    check_enumerator(context, "mode", c->mode, WHORL_CIRCULAR);
+    int rank = LENGTH(c->n);
+    while (rank > 1 && !c->n[rank - 1] && !c->k[rank - 1]) rank--;
+    Text axes = text_create(context);
+    int64_t taps = 1;
+    for (int i = 0; i < rank; i++) {
+        taps = checked_product(context, taps, sliding_for(context, (Mode)c->mode, c->n[i], c->k[i]).taps);
+        text_print(&axes, ", %s(%lld,%lld)", mode_names[c->mode], (long long)c->n[i], (long long)c->k[i]);
+    }
+    const char *kernel = c->kernel
+                             ? "kernel_values"
+                             : formatted(context, "second(%s(%lld))", c->is_complex ? "I" : "real", (long long)taps);
+    plan_signal(context, call->plan, formatted(context, "%s(%s%s)", c->correlate ? "CORR" : "CONV", kernel, axes.bytes),
+                (whorl_data){c->kernel ? kernel : NULL, c->kernel, taps, c->is_complex}, call->options);
+}
+
+whorl_status whorl_plan_convolution(whorl_plan **plan, const whorl_convolution *convolution,
+                                    const whorl_problem *options, whorl_error *error) {
+    return context_run(plan_convolution, &(Call){plan, convolution, options}, error);
+}
+
+/* So that it stays one word in the formula. */
+static const char *word(Context *context, const char *role, const char *given) {
+    if (!*given || given[strspn(given, "abcdefghijklmnopqrstuvwxyz0123456789.")] || *given < 'a')
+        context_fail(context, WHORL_INVALID, "unknown %s '%.40s'", role, given);
+    return given;
+}
+
+/* They are written out, so that rules can factor them, and plans are cached. */
+static const char *own_filters(Context *context, const whorl_wavelet *w) {
+    enum { MOST_TAPS = 1 << 12 };
+    if (!w->low || !w->high || w->taps < 1)
+        context_fail(context, WHORL_INVALID, "a wavelet needs a name, or two filters that are not empty");
+    if (w->taps > MOST_TAPS)
+        context_fail(context, WHORL_TOO_LARGE, "a wavelet's filters have at most %d taps", MOST_TAPS);
+    Text text = text_create(context);
+    for (int64_t i = 0; i < 2 * w->taps; i++) {
+        double tap = (i < w->taps ? w->low : w->high)[i % w->taps];
+        if (!isfinite(tap)) context_fail(context, WHORL_INVALID, "a wavelet's taps must be finite");
+        text_print(&text, i ? "," : "diag(");
+        number_print(&text, (Number[]){number_decimal(tap, 0)});
+    }
+    return formatted(context, "%s)", text.bytes);
+}
+
+static void plan_wavelet(Context *context, void *argument) {
+    const Call *call = argument;
+    const whorl_wavelet *w = call->given;
+    check_call(context, call);
+    if (w->name && (w->low || w->high))
+        context_fail(context, WHORL_INVALID, "a wavelet has a name or filters, not both");
+    const char *transform =
+        formatted(context, "%s(%s, %s, %d, %lld%s)", w->inverse ? "IDWT" : "DWT",
+                  w->name ? word(context, "wavelet", w->name) : own_filters(context, w),
+                  word(context, "mode", w->mode ? w->mode : *border_names), w->levels ? w->levels : 1,
+                  (long long)w->n[0], w->n[1] ? formatted(context, ", %lld", (long long)w->n[1]) : "");
+    bool is_complex = call->options && call->options->input == WHORL_COMPLEX;
+    plan_signal(context, call->plan, is_complex ? formatted(context, "parts(%s)", transform) : transform,
+                (whorl_data){0}, call->options);
+}
+
+whorl_status whorl_plan_wavelet(whorl_plan **plan, const whorl_wavelet *wavelet, const whorl_problem *options,
+                                whorl_error *error) {
+    return context_run(plan_wavelet, &(Call){plan, wavelet, options}, error);
+}

@@ -1,0 +1,80 @@
+/* Filters on a stream. Each is a filter of one block, behind the past that it needs. */
+#include "formula/duals.h"
+#include "formula/filters.h"
+#include "formula/operands.h"
+#include "rules/dft.h"
+#include "rules/two_stages.h"
+
+/* After so many inputs the phases come round, with so many outputs. */
+typedef struct {
+    int64_t inputs, outputs, history;
+} Period;
+
+static Period period_of(const Term *filter) {
+    int64_t up = filter->param[1], down = filter->param[2];
+    return (Period){down / gcd(up, down), up / gcd(up, down), max64((filter->child[0]->rows - 1) / up, 1)};
+}
+
+static bool is_one_bank(const Term *filter) {
+    enum { MOST_TAPS = 1 << 16 };
+    Period p = period_of(filter);
+    return p.history + p.inputs <= MOST_TAPS / p.outputs;
+}
+
+static void if_few_zeros(const Term *term, const Setting *setting, Choices *choices) {
+    enum { MOST_ZEROS = 16 }; /* between two samples */
+    if (term->kind == TERM_FIR && (term->param[1] <= MOST_ZEROS || !is_one_bank(term))) offer(choices, 0, 0);
+}
+
+static const Term *at_high_rate(Terms *t, const Term *filter, const Setting *setting, Choice unused) {
+    return fir_at_high_rate(t, filter);
+}
+
+const Rule fir_history = {"history", SUBJECT_ANY, if_few_zeros, at_high_rate};
+
+static void if_resampling(const Term *term, const Setting *setting, Choices *choices) {
+    if (term->kind == TERM_FIR && term->param[1] * term->param[2] > 1 && is_one_bank(term)) offer(choices, 0, 0);
+}
+
+/* Output f of a period meets tap f·down - q·up on its input q. So no zero is multiplied, and no output is dropped. */
+static const Term *by_phases(Terms *t, const Term *filter, const Setting *setting, Choice unused) {
+    Period p = period_of(filter);
+    int64_t up = filter->param[1];
+    Sliding axis = valid_sliding(filter->columns / p.inputs, p.history + p.inputs, p.inputs);
+    const Term *phases = ATOM(t, TERM_FRAMES, p.outputs, axis.taps, filter->param[2], up);
+    const Term *taps =
+        derived(t, PRODUCT(t, phases, window(t, phases->columns, filter->child[0]->rows, -(p.inputs - 1) * up)),
+                filter->child[0]);
+    return PRODUCT(
+        t, bank(t, (BankForm){p.outputs, filter->rows, term_is(filter, TAKES_REAL)}, taps, sliding_term(t, axis)),
+        ATOM(t, TERM_PAST, p.history, filter->columns));
+}
+
+const Rule fir_polyphase = {"polyphase", SUBJECT_ANY, if_resampling, by_phases};
+
+static void if_short_blocks(const Term *term, const Setting *setting, Choices *choices) {
+    enum { MOST_PARTS = 8192 }; /* their sum is one kernel */
+    if (term->kind != TERM_FIR || term->param[1] * term->param[2] > 1) return;
+    int64_t parts = ceiling_division(term->child[0]->rows, term->columns);
+    if (parts > 1 && parts <= MOST_PARTS && term->columns > 1) offer(choices, parts, 0);
+}
+
+/* The response in parts as long as a block, each by overlap-save. They share the spectra of the past blocks, and their
+ * sum needs one inverse. Each strip of frequencies goes from the state to the sum while it is near. */
+static const Term *in_parts(Terms *t, const Term *filter, const Setting *setting, Choice choice) {
+    const Term *taps = filter->child[0];
+    int64_t n = filter->columns, parts = choice.value;
+    const Term *transform = ATOM(t, term_is(filter, TAKES_REAL) ? TERM_RDFT : TERM_DFT, 2 * n);
+    int64_t m = transform->rows;
+    const Term *spectra = derived(t,
+                                  PRODUCT(t, scaling(t, number_symbolic(NUMBER_RATIO, 2 * n, 1), parts * m),
+                                          kron(t, identity(t, parts), PRODUCT(t, transform, window(t, 2 * n, n, 0))),
+                                          on_axis(t, 1, reversal(t, parts), n), window(t, parts * n, taps->rows, 0)),
+                                  taps);
+    return PRODUCT(t, window(t, n, 2 * n, n), partner_of(t, transform),
+                   across(t, kernel(t, sum_of_all(t, parts)), m, setting), stored(t, spectra, setting),
+                   boundary(t, TERM_FUSED, parts * m), across(t, ATOM(t, TERM_PAST, parts - 1, 1), m, setting),
+                   transform, ATOM(t, TERM_PAST, n, n));
+}
+
+const Rule fir_partitioned = {"partitioned", SUBJECT_ANY, if_short_blocks, in_parts};
