@@ -1,6 +1,7 @@
 #include "cli/check.h"
 
 #include "base/integers.h"
+#include "base/reals.h"
 #include "cli/operands.h"
 #include "formula/evaluate.h"
 #include "formula/operands.h"
@@ -46,15 +47,29 @@ const Term *reference_of(Terms *t, const Term *formula) { return quick_to_evalua
 
 double unit_roundoff(whorl_type type) { return type == WHORL_F32 ? 0x1p-24 : 0x1p-53; }
 
-Probe probe_create(Terms *t, const Term *formula, whorl_type type) {
+/* In fixed point a rounding is half a step, however small the result. */
+static double fixed_rounding(const Complex *exact, int64_t count) {
+    long double energy = 0;
+    for (int64_t i = 0; i < count; i++) energy += exact[i].re * exact[i].re + exact[i].im * exact[i].im;
+    return (double)sqrtl(2 * (long double)count / energy) / (2 * Q15_ONE);
+}
+
+Probe probe_create(Terms *t, const Request *request) {
+    const Term *formula = request->formula;
+    int bytes = request->target.real_bytes;
     const Complex *x = sample_vectors(t->context, formula->columns);
-    size_t real_bytes = type == WHORL_F32 ? sizeof(float) : sizeof(double);
+    Complex *exact = evaluate(t->context, reference_of(t, formula), x, 1);
+    for (int64_t i = 0; i < formula->rows && is_fixed_point(bytes); i++)
+        exact[i] = complex_product(exact[i], (Complex){1.0L / (long double)request->divisor, 0});
+    double rounding = is_fixed_point(bytes) ? fixed_rounding(exact, formula->rows)
+                                            : unit_roundoff(bytes == sizeof(float) ? WHORL_F32 : WHORL_F64);
     return (Probe){formula,
-                   type,
+                   bytes,
                    x,
-                   evaluate(t->context, reference_of(t, formula), x, 1),
-                   2 * (size_t)max64(formula->rows, formula->columns) * real_bytes,
-                   sample_second(t->context, formula, real_bytes)};
+                   exact,
+                   rounding,
+                   2 * (size_t)max64(formula->rows, formula->columns) * (size_t)bytes,
+                   sample_second(t->context, formula, (size_t)bytes)};
 }
 
 static int parts_in(const Probe *probe) { return term_is(probe->formula, TAKES_REAL) ? 1 : 2; }
@@ -63,12 +78,8 @@ static long double part_of(const Complex *values, int parts, int64_t i) {
 }
 
 void probe_write_input(const Probe *probe, void *in) {
-    for (int64_t i = 0; i < parts_in(probe) * probe->formula->columns; i++) {
-        if (probe->type == WHORL_F32)
-            ((float *)in)[i] = (float)part_of(probe->x, parts_in(probe), i);
-        else
-            ((double *)in)[i] = (double)part_of(probe->x, parts_in(probe), i);
-    }
+    for (int64_t i = 0; i < parts_in(probe) * probe->formula->columns; i++)
+        set_real(in, probe->real_bytes, i, (double)part_of(probe->x, parts_in(probe), i));
 }
 
 double probe_error(const Probe *probe, const void *out) {
@@ -78,7 +89,7 @@ double probe_error(const Probe *probe, const void *out) {
         given += part_of(probe->x, parts_in(probe), i) * part_of(probe->x, parts_in(probe), i);
     for (int64_t i = 0; i < parts * probe->formula->rows; i++) {
         long double part = part_of(probe->exact, parts, i);
-        long double difference = (probe->type == WHORL_F32 ? ((const float *)out)[i] : ((const double *)out)[i]) - part;
+        long double difference = real_at(out, probe->real_bytes, i) - part;
         wrong += difference * difference;
         whole += part * part;
     }
@@ -88,7 +99,8 @@ double probe_error(const Probe *probe, const void *out) {
 }
 
 double plan_error(Invocation *call, const whorl_plan *plan, const Term *formula) {
-    Probe probe = probe_create(&call->terms, formula, call->options.type);
+    Target target = {.real_bytes = call->options.type == WHORL_F32 ? sizeof(float) : sizeof(double)};
+    Probe probe = probe_create(&call->terms, &(Request){target, formula});
     void *in = NEW(call->context, char, (int64_t)probe.bytes),
          *out = call->options.in_place ? in : NEW(call->context, char, (int64_t)probe.bytes);
     probe_write_input(&probe, in);

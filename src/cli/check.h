@@ -12,13 +12,15 @@ const Term *reference_of(Terms *t, const Term *formula);
 /* A sample, and the formula's result on it. */
 typedef struct {
     const Term *formula;
-    whorl_type type;
+    int real_bytes;
     const Complex *x, *exact;
-    size_t bytes; /* enough for either array */
-    void *second; /* in the type, if the formula has one */
+    double rounding; /* the relative error of one */
+    size_t bytes;    /* enough for either array */
+    void *second;    /* in the type, if the formula has one */
 } Probe;
 
-Probe probe_create(Terms *t, const Term *formula, whorl_type type);
+/* For its formula and its type, with the scaling of fixed point. */
+Probe probe_create(Terms *t, const Request *request);
 void probe_write_input(const Probe *probe, void *in);
 /* Relative, in the 2-norm. */
 double probe_error(const Probe *probe, const void *out);

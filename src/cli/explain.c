@@ -2,8 +2,10 @@
 #include "base/integers.h"
 #include "cli/command.h"
 #include "cli/disassemble.h"
+#include "cli/gen.h"
 #include "cli/ranks/ranks.h"
 #include "formula/syntax.h"
+#include "gen/preamble.h"
 #include "run/executable.h"
 
 #include <stdio.h>
@@ -70,13 +72,15 @@ void command_explain(Invocation *call) {
     if (count == 0)
         context_fail(call->context, WHORL_INVALID,
                      "--stage must be rules, formula, loops, kernels, asm, counts or all, not '%s'", wanted);
-    const Request *request = request_for(call, call->formula);
-    Compilation compiled = (lowers ? pipeline_compile : pipeline_rewrite)(&call->terms, request);
+    bool is_q15 = call->options.is_q15;
+    Request request = is_q15 ? c_request_of(call, parse_given(call, NULL)) : *request_for(call, call->formula);
+    Compilation compiled = (lowers ? pipeline_compile : pipeline_rewrite)(&call->terms, &request);
     Text text = text_create(call->context);
+    if (is_q15 && count > 1) text_print(&text, "== scaling\n%s", scaling_line(call->context, &request));
     for (int s = 0; s < LENGTH(stages); s++) {
         if (!shown[s]) continue;
         if (count > 1) text_print(&text, "%s== %s\n", text.length ? "\n" : "", stages[s].name);
-        stages[s].show(&text, &compiled, request->target.machine.isa);
+        stages[s].show(&text, &compiled, request.target.machine.isa);
     }
     fputs(text.bytes, stdout);
 }

@@ -14,17 +14,31 @@
 #include "gen/targets.h"
 #include "plan/problem.h"
 #include "plan/wisdom/use.h"
+#include "rules/fixed_point.h"
 
 #include <stdio.h>
 #include <string.h>
 
-Style style_of(const Options *o) {
-    return (Style){dialects[o->target], o->avoids_fma, (Order)o->schedule, o->temporaries != 0};
+static const Dialect *dialect_of(const Invocation *call) {
+    const Dialect *named = dialects[call->options.target];
+    return call->options.is_q15 ? fixed_point_dialect(call->context, named) : named;
+}
+
+Style style_of(const Invocation *call) {
+    const Options *o = &call->options;
+    return (Style){dialect_of(call), o->avoids_fma, (Order)o->schedule, o->temporaries != 0};
 }
 
 Target c_target_of(const Invocation *call, whorl_type type) {
-    return target_for(dialects[call->options.target], call->described ? &call->described->machine : NULL,
-                      type == WHORL_F32 ? sizeof(float) : sizeof(double));
+    size_t real_bytes = call->options.is_q15 ? sizeof(int16_t) : type == WHORL_F32 ? sizeof(float) : sizeof(double);
+    return target_for(dialect_of(call), call->described ? &call->described->machine : NULL, (int)real_bytes);
+}
+
+void aim_at_c_target(Invocation *call, Request *request) {
+    request->target = c_target_of(call, call->options.type);
+    request->is_printed = true;
+    if (call->options.is_q15) request->divisor = fixed_point_divisor(&call->terms, request->formula);
+    wisdom_consult(&call->terms, request);
 }
 
 Request c_request_of(Invocation *call, const Term *formula) {
@@ -33,16 +47,14 @@ Request c_request_of(Invocation *call, const Term *formula) {
     given.exact_threads = true;
     size_t bytes = 0;
     const Problem *checked = problem_read(call->context, &given, sizeof given, &bytes);
-    Request request = {.target = c_target_of(call, o->type),
-                       .formula = formula,
+    Request request = {.formula = formula,
                        .arrays = standalone_arrays(call->context, formula, o->in_place, o->is_split),
                        .threads = checked->threads,
                        .exact_threads = true,
-                       .is_printed = true,
                        .memory_limit = checked->memory_limit,
                        .effort = o->effort,
                        .deadline = seconds_now() + checked->time_limit};
-    wisdom_consult(&call->terms, &request);
+    aim_at_c_target(call, &request);
     return request;
 }
 
@@ -56,8 +68,8 @@ static Generated whole_formula(Invocation *call, const Term *formula, const Wish
     Compilation compiled = pipeline_compile(&call->terms, &request);
     Generated code = generate_standalone(&call->terms, &request, compiled, wishes);
     if (call->options.wisdom_file && !compiled.search->recalled.count)
-        fprintf(stderr, "whorl: note: the wisdom has nothing for this formula with --target %s --type f%d, %s\n",
-                wishes->style.dialect->name, 8 * request.target.real_bytes,
+        fprintf(stderr, "whorl: note: the wisdom has nothing for this formula with --target %s --type %s, %s\n",
+                wishes->style.dialect->name, type_name(request.target.real_bytes),
                 request.memory_limit      ? "under --memory"
                 : request.arrays.in_place ? "in place"
                                           : "out of place");
@@ -99,7 +111,7 @@ static void write_files(Invocation *call, Generated code) {
 
 void command_gen(Invocation *call) {
     const Options *o = &call->options;
-    Wishes wishes = {o->name ? o->name : "transform", style_of(o), o->is_split};
+    Wishes wishes = {o->name ? o->name : "transform", style_of(call), o->is_split};
     check_function_name(call->context, "--name", wishes.name);
     const Term *formula = parse_given(call, NULL);
     if (o->rotation) formula = rotated(&call->terms, formula, o->rotation);

@@ -62,7 +62,7 @@ void command_library(Invocation *call) {
     bool has_both = !is_option_given(o, "type");
     Library library = {&call->terms,
                        c_target_of(call, WHORL_F64).machine,
-                       style_of(o),
+                       style_of(call),
                        kinds_in(context, o->kinds),
                        {has_both || o->type == WHORL_F64, has_both || o->type == WHORL_F32},
                        o->code_bytes ? o->code_bytes : USUAL_CODE_BYTES};

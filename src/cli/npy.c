@@ -104,7 +104,11 @@ void array_write(Context *context, const char *path, const Array *array, bool is
     write_after(context, path, array_preamble(context, array, is_raw), array->data, array_bytes(array));
 }
 
+void npy_write(Context *context, const char *path, const NpyHeader *header, const void *data, int64_t count) {
+    write_after(context, path, npy_header_text(context, header), data, count * header->item_bytes);
+}
+
 void npy_write_integers(Context *context, const char *path, const int64_t *integers, int64_t count) {
     NpyHeader header = {.kind = 'i', .item_bytes = sizeof *integers, .rank = 1, .shape = {count}};
-    write_after(context, path, npy_header_text(context, &header), integers, count * header.item_bytes);
+    npy_write(context, path, &header, integers, count);
 }

@@ -26,4 +26,5 @@ int64_t bytes_to_read(const ArrayFile *file, const Array *array);
 /* What comes before the array's data in a file. */
 Text array_preamble(Context *context, const Array *array, bool is_raw);
 void array_write(Context *context, const char *path, const Array *array, bool is_raw);
+void npy_write(Context *context, const char *path, const NpyHeader *header, const void *data, int64_t count);
 void npy_write_integers(Context *context, const char *path, const int64_t *integers, int64_t count);

@@ -27,7 +27,7 @@ typedef struct {
 
 static const Option table[] = {
     {"file", TEXT, AT(formula_file), FOR_FORMULAS, .letter = 'f'},
-    {"type", CHOICE, AT(type), (FOR_PLANS & ~FOR_RUN) | FOR_C, .choices = WORDS("f64", "f32")},
+    {"type", CHOICE, AT(type), FOR_PLANS | FOR_C, .choices = WORDS("f64", "f32", "q15")},
     {"in-place", FLAG, AT(in_place), FOR_FORMULAS & ~FOR_RUN},
     {"effort", CHOICE, AT(effort), FOR_PLANS, .choices = WORDS("estimate", "measure", "patient")},
     {"time-limit", SECONDS, AT(time_limit), FOR_PLANS | FOR_SEARCH | FOR_LIBRARY | FOR_SPACE},
@@ -53,7 +53,7 @@ static const Option table[] = {
 
     {"name", TEXT, AT(name), FOR_GEN | FOR_CODELET},
     {"output", TEXT, AT(output), FOR_GEN | FOR_CODELET | FOR_LIBRARY, .letter = 'o'},
-    {"target", TARGET, AT(target), FOR_C},
+    {"target", TARGET, AT(target), FOR_C | FOR_RUN | FOR_EXPLAIN},
     {"no-fma", FLAG, AT(avoids_fma), FOR_C},
     {"schedule", CHOICE, AT(schedule), FOR_C, .choices = order_names},
     {"temporaries", CHOICE, AT(temporaries), FOR_C, .choices = WORDS("scalar", "array")},
@@ -191,6 +191,26 @@ void read_options(Context *context, int count, char **words, Options *options) {
         while (known[i].val != code) i++;
         set_option(context, options, &table[i], optarg);
     }
+    options->is_q15 = options->type > WHORL_F32;
+    if (options->is_q15) options->type = WHORL_F64;
+}
+
+static void check_q15_applies(Context *context, const Options *o, Use use, const char *command) {
+    static const char *const foreign[] = {"codelet", "library",   "effort", "norm",
+                                          "scale",   "unordered", "raw",    "second"};
+    if (!o->is_q15 && use & FOR_RUN && is_option_given(o, "type"))
+        context_fail(context, WHORL_INVALID,
+                     "--type does not apply to whorl run, unless it is q15: the file has its own");
+    if (!o->is_q15 && !(use & FOR_C) && is_option_given(o, "target"))
+        context_fail(context, WHORL_INVALID, "--target does not apply to whorl %s without --type q15", command);
+    if (!o->is_q15) return;
+    if (use & (FOR_VERIFY | FOR_BENCH | FOR_MODEL | FOR_MPI))
+        context_fail(context, WHORL_INVALID, "--type q15 is for whorl gen, run, explain and search");
+    if (use & FOR_RUN && o->memory_bytes)
+        context_fail(context, WHORL_INVALID, "whorl run --type q15 holds both arrays, so --memory does not apply");
+    for (int i = 0; i < LENGTH(foreign); i++)
+        if (is_option_given(o, foreign[i]))
+            context_fail(context, WHORL_INVALID, "--%s does not go with --type q15", foreign[i]);
 }
 
 void check_options_apply(Context *context, const Options *options, Use use, const char *command) {
@@ -201,6 +221,7 @@ void check_options_apply(Context *context, const Options *options, Use use, cons
                          : table[i].uses & FOR_CODELET ? " without --codelet"
                          : table[i].uses & FOR_LIBRARY ? " without --library"
                                                        : "");
+    check_q15_applies(context, options, use, command);
 }
 
 /* NULL if there is none. */

@@ -40,6 +40,7 @@ typedef struct {
     int shifts, threads;
     double scale;
     whorl_type type;
+    bool is_q15; /* then the type is f64, for all that the library's own code is asked */
     whorl_effort effort;
     double time_limit;
     bool in_place, wants_help, wants_version;

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "base/q15.h"
 #include "formula/syntax.h"
 
 #include <math.h>
@@ -28,7 +29,8 @@ void print_heading(Context *context, const Term *rewritten, const Target *target
     Text outline = text_create(context);
     formula_print_outline(&outline, rewritten, 2);
     printf("%-10s%s\n", "formula", outline.bytes);
-    printf("%-10s%s, %s, f%d\n", "machine", target->machine.name, code_name(&target->machine), 8 * target->real_bytes);
+    printf("%-10s%s, %s, %s\n", "machine", target->machine.name, code_name(&target->machine),
+           type_name(target->real_bytes));
 }
 
 double nominal_flops(const Term *term) {

@@ -5,6 +5,7 @@
 #include "cli/operands.h"
 #include "cli/out_of_core/itinerary.h"
 #include "cli/out_of_core/out_of_core.h"
+#include "cli/run_fixed.h"
 #include "formula/syntax.h"
 #include "plan/problem.h"
 
@@ -100,6 +101,10 @@ Job job_for(Invocation *call) {
 }
 
 void command_run(Invocation *call) {
+    if (call->options.is_q15) {
+        run_in_fixed_point(call);
+        return;
+    }
     Context *context = call->context;
     const Options *o = &call->options;
     const char *out_path = o->operands[1], *order_path = o->order_file;

@@ -11,6 +11,7 @@
 #include "plan/wisdom/use.h"
 #include "plan/wisdom/verify.h"
 #include "rules/directives.h"
+#include "rules/fixed_point.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -44,13 +45,13 @@ static void list_space(Context *context, Space *space) {
 static int usual_target(const Invocation *call) {
     Isa isa = call->described ? call->described->machine.isa : machine_current(call->context).isa;
     for (int i = 0; dialects[i] && !call->options.compiler && !call->options.runner; i++)
-        if (dialects[i]->isa == isa) return i;
+        if (dialects[i]->isa == (call->options.is_q15 && isa > ISA_AVX2 ? ISA_AVX2 : isa)) return i;
     return 0;
 }
 
 static bool library_can_time(const Invocation *call) {
     const Options *o = &call->options;
-    Isa isa = dialects[o->target]->isa;
+    Isa isa = style_of(call).dialect->isa;
     return !o->compiler && !o->runner && isa != ISA_INTERPRETER && isa <= machine_current(call->context).isa &&
            !o->avoids_fma && !o->schedule && !o->temporaries;
 }
@@ -157,9 +158,10 @@ void command_search(Invocation *call) {
     check_candidates(call, problem, named);
     bool has_imports = problem->has_imports, is_open = !has_families && !o->candidates.count;
     for (int i = 0; i < o->candidates.count; i++) has_imports |= named[i]->has_imports;
+    for (int i = 0; i < o->candidates.count && o->is_q15; i++) fixed_point_divisor(t, named[i]); /* or a refusal */
     if (!is_option_given(o, "target")) o->target = usual_target(call);
 
-    Workbench bench = {.call = call, .request = c_request_of(call, problem), .wishes = {"candidate", style_of(o)}};
+    Workbench bench = {.call = call, .request = c_request_of(call, problem), .wishes = {"candidate", style_of(call)}};
     bench.request.formula = follow_directives(t, problem, &bench.request.target, o->threads, true);
     bench.time_limit = o->time_limit > 0 ? o->time_limit : is_open ? OPEN_SECONDS : FIXED_SECONDS;
     Space *space = is_open        ? open_space(t, &bench.request)

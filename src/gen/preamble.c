@@ -47,6 +47,12 @@ Text header_with(Context *context, const Text *comment, const char *name, const 
     return header;
 }
 
+const char *scaling_line(Context *context, const Request *request) {
+    if (!is_fixed_point(request->target.real_bytes)) return "";
+    return formatted(context, "The output is the formula's divided by %lld. No input overflows.\n",
+                     (long long)request->divisor);
+}
+
 static void count_operations(Context *context, const Node *node, Style style, double times, double *counts) {
     for (; node; node = node->next) {
         if (node->kind == NODE_LOOP) {

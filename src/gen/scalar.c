@@ -1,5 +1,7 @@
 #include "gen/scalar.h"
 
+#include "base/q15.h"
+
 #include <math.h>
 
 /* ±node, or with no node any constant. */
@@ -17,9 +19,23 @@ static Lane negated(Lane x) { return (Lane){x.node, -x.factor}; }
 static int constant(Builder *b, double value) { return build_constant(b, &(long double){value}); }
 static int magnitude(Builder *b, Lane x) { return x.node == NONE ? constant(b, fabs(x.factor)) : x.node; }
 
+static int stored(Builder *b, Lane x) {
+    if (x.node == NONE) return constant(b, x.factor);
+    if (x.factor > 0) return x.node;
+    int minus_one = constant(b, -1);
+    Op op = b->block.ops.items[x.node];
+    return op.opcode == OP_SUB ? build_arithmetic(b, OP_SUB, op.operand[1], op.operand[0], NONE)
+                               : build_arithmetic(b, OP_MUL, x.node, minus_one, NONE);
+}
+
 static Lane product(Builder *b, Lane x, Lane y) {
     if (x.factor == 0 || y.factor == 0) return zero;
     if (is_trivial(x) || is_trivial(y)) return (Lane){is_trivial(x) ? y.node : x.node, x.factor * y.factor};
+    if (is_fixed_point(b->block.real_bytes)) { /* halves round up, so a sign cannot leave the product */
+        bool joins_factor = y.node == NONE && x.factor < 0;
+        int first = stored(b, joins_factor ? negated(x) : x);
+        return (Lane){build_arithmetic(b, OP_MUL, first, stored(b, joins_factor ? negated(y) : y), NONE), 1};
+    }
     return (Lane){build_arithmetic(b, OP_MUL, magnitude(b, x), magnitude(b, y), NONE), sign_of(x) * sign_of(y)};
 }
 
@@ -36,15 +52,6 @@ static Lane fused(Builder *b, Lane x, Lane y, Lane z, bool fuses) {
     Opcode opcode = sign == sign_of(z) ? OP_FMA : sign < 0 ? OP_FNMA : OP_FMS;
     return (Lane){build_arithmetic(b, opcode, magnitude(b, x), magnitude(b, y), magnitude(b, z)),
                   opcode == OP_FMA ? sign : 1};
-}
-
-static int stored(Builder *b, Lane x) {
-    if (x.node == NONE) return constant(b, x.factor);
-    if (x.factor > 0) return x.node;
-    int minus_one = constant(b, -1);
-    Op op = b->block.ops.items[x.node];
-    return op.opcode == OP_SUB ? build_arithmetic(b, OP_SUB, op.operand[1], op.operand[0], NONE)
-                               : build_arithmetic(b, OP_MUL, x.node, minus_one, NONE);
 }
 
 /* x has the same lane of each operand. */

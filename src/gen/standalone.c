@@ -73,17 +73,18 @@ static const char *description_of(const Unit *unit, const Request *request, cons
     enum { LONGEST_DERIVATION = 4000 };
     Context *context = unit->file->terms->context;
     Text lines = text_create(context), rules = text_create(context);
-    text_print(&lines, "From %s to %s, %s, in f%d for the target %s",
+    text_print(&lines, "From %s to %s, %s, in %s for the target %s",
                array_text(context, request->formula->columns, request->arrays.in),
                array_text(context, request->formula->rows, request->arrays.out),
-               unit->in_place ? "in place" : "out of place", 8 * unit->target->real_bytes,
+               unit->in_place ? "in place" : "out of place", type_name(unit->target->real_bytes),
                unit->file->style.dialect->name);
     if (unit->program->threads) text_print(&lines, ", on %d threads with OpenMP", unit->program->threads);
     SecondArray second = request->formula->second;
     if (second.length)
         text_print(&lines, ". The second array has %s",
                    array_text(context, second.length, (Layout){.imaginary = !second.is_real}));
-    text_print(&lines, ".\n%s\n", operations_line(context, unit->program->first, unit->file->style));
+    text_print(&lines, ".\n%s%s\n", scaling_line(context, request),
+               operations_line(context, unit->program->first, unit->file->style));
     search_print_derivation(&rules, compiled->search);
     if (rules.length && rules.length <= LONGEST_DERIVATION) text_print(&lines, "%s\n", rules.bytes);
     return lines.bytes;

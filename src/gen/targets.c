@@ -2,6 +2,8 @@
 
 #include "base/integers.h"
 
+#include <string.h>
+
 const Dialect *const dialects[] = {&plain_dialect,  &vector_dialect, &sse2_dialect, &avx2_dialect,
                                    &avx512_dialect, &neon_dialect,   NULL};
 
@@ -9,6 +11,13 @@ const char *const *target_names(Context *context) {
     const char **names = NEW(context, const char *, LENGTH(dialects));
     for (int i = 0; dialects[i]; i++) names[i] = dialects[i]->name;
     return names;
+}
+
+const Dialect *fixed_point_dialect(Context *context, const Dialect *dialect) {
+    static const Dialect *const fixed[] = {&plain_fixed_dialect, &avx2_fixed_dialect, &neon_fixed_dialect};
+    for (int i = 0; i < LENGTH(fixed); i++)
+        if (strcmp(fixed[i]->name, dialect->name) == 0) return fixed[i];
+    context_fail(context, WHORL_INVALID, "q15 has the targets c, avx2 and neon, not %s", dialect->name);
 }
 
 Target target_for(const Dialect *dialect, const Machine *described, int real_bytes) {

@@ -80,6 +80,8 @@ int build_load(Builder *b, Access access, int mask);
 void build_store(Builder *b, Access access, int mask, int value);
 int build_shuffle(Builder *b, int first, int second, const int *pattern);
 int build_arithmetic(Builder *b, Opcode opcode, int x, int y, int z);
+/* The same, exactly as it is given. The type must have that operation. */
+int build_operation(Builder *b, Opcode opcode, int x, int y, int z);
 
 /* An operation of two operands, or NONE if it has not been built. */
 int find_arithmetic(const Builder *b, Opcode opcode, int x, int y);

@@ -1,5 +1,7 @@
 #include "kernel/block.h"
 
+#include "kernel/fixed_point.h"
+
 #include <float.h>
 #include <string.h>
 
@@ -75,9 +77,14 @@ int build_shuffle(Builder *b, int first, int second, const int *pattern) {
     return is_identity ? op.operand[0] : intern(b, op, hash_bytes(0, op.pattern, sizeof op.pattern));
 }
 
-int build_arithmetic(Builder *b, Opcode opcode, int x, int y, int z) {
+int build_operation(Builder *b, Opcode opcode, int x, int y, int z) {
     bool swap = opcode == OP_ADD && x > y;
     return intern(b, (Op){opcode, {swap ? y : x, swap ? x : y, z}, b->on_demand, .constant = NULL}, 0);
+}
+
+int build_arithmetic(Builder *b, Opcode opcode, int x, int y, int z) {
+    if (opcode >= OP_MUL && is_fixed_point(b->block.real_bytes)) return build_fixed_product(b, opcode, x, y, z);
+    return build_operation(b, opcode, x, y, z);
 }
 
 int find_arithmetic(const Builder *b, Opcode opcode, int x, int y) {

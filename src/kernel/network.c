@@ -76,7 +76,8 @@ static void undo_level(Level level, int lanes, const Wanted *const pair[2], Want
  */
 static int undo_best_level(const Block *block, const Wanted *const pair[2], Wanted inputs[2], Recipe recipes[2]) {
     int lanes = block->lanes, per_16_bytes = 16 / block->real_bytes;
-    const Level levels[] = {{per_16_bytes / 2, per_16_bytes}, {per_16_bytes, lanes}, {1, per_16_bytes}};
+    const Level levels[] = {
+        {per_16_bytes / 2, per_16_bytes}, {per_16_bytes, lanes}, {2, per_16_bytes}, {1, per_16_bytes}};
     int counts[2] = {sources_of(pair[0], lanes).count, sources_of(pair[1], lanes).count};
     int most = counts[0] > counts[1] ? counts[0] : counts[1], chosen = NONE;
     int least = shuffles_alone(counts[0]) + shuffles_alone(counts[1]) + 1;

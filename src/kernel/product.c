@@ -1,5 +1,7 @@
 #include "kernel/product.h"
 
+#include "base/q15.h"
+
 #include <math.h>
 
 static bool is_uniform(const Builder *b, Parts x) {
@@ -29,7 +31,9 @@ Value parts_times_nodes(Builder *b, Parts x, int re, int im) {
     }
     if (is_zero(value) || is_zero(other))
         return is_zero(value) ? value_times_node(b, other, im) : value_times_node(b, value, re);
-    if (value.turned || other.turned || fabsl(value.scale) != fabsl(other.scale)) {
+    /* In fixed point the pending factor is what keeps the product in range. */
+    bool must_shrink = is_fixed_point(b->block.real_bytes) && fabsl(value.scale) != 1;
+    if (must_shrink || value.turned || other.turned || fabsl(value.scale) != fabsl(other.scale)) {
         value = value_of(value_node(b, value));
         other = value_of(value_node(b, other));
     }

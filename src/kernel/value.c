@@ -1,5 +1,7 @@
 #include "kernel/value.h"
 
+#include "base/q15.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -40,11 +42,22 @@ static Value plain_sum(Builder *b, Value base, Value other, bool adds) {
     return (Value){base.scale, build_arithmetic(b, adds ? OP_ADD : OP_SUB, base.node, other.node, NONE), base.turned};
 }
 
+/* The same value with only its sign pending, and its factor i if that may stay. */
+static Value settled(Builder *b, Value x, bool may_stay_turned) {
+    int node = value_node(b, (Value){fabsl(x.scale), x.node, x.turned && !may_stay_turned});
+    return (Value){copysignl(1, x.scale), node, x.turned && may_stay_turned};
+}
+
 Value value_sum(Builder *b, Value x, Value y) {
     if (is_zero(x) || is_zero(y)) return is_zero(x) ? y : x;
     if (x.node == y.node && x.turned == y.turned) {
         bool cancels = is_unit(x.scale / y.scale) && x.scale * y.scale < 0;
         return cancels ? (Value){0} : (Value){x.scale + y.scale, x.node, x.turned};
+    }
+    if (is_fixed_point(b->block.real_bytes)) { /* the factors are what keeps the sum in range */
+        bool are_alike = x.turned == y.turned;
+        x = settled(b, x, are_alike);
+        y = settled(b, y, are_alike);
     }
     Value base = keeps_its_factor(x, y) ? x : y, other = keeps_its_factor(x, y) ? y : x;
     long double ratio = other.scale / base.scale, size = is_unit(ratio) ? 1 : fabsl(ratio);

@@ -1,4 +1,5 @@
 /* Prints a program and counts its operations. */
+#include "base/q15.h"
 #include "loops/program.h"
 
 #include <stdlib.h>
@@ -25,9 +26,9 @@ static void print_kernel(Text *text, const Kernel *kernel, int depth, bool with_
         text_print(text, "gemm %lld x %lld x %lld: ", (long long)kernel->matrices->m, (long long)kernel->matrices->k,
                    (long long)kernel->matrices->n);
     else
-        text_print(text, "kernel %lld -> %lld, %d operations on %d x f%d: ", (long long)kernel->term->columns,
+        text_print(text, "kernel %lld -> %lld, %d operations on %d x %s: ", (long long)kernel->term->columns,
                    (long long)kernel->term->rows, kernel->block.ops.count, kernel->block.lanes,
-                   8 * kernel->block.real_bytes);
+                   type_name(kernel->block.real_bytes));
     for (int s = 0; s < kernel->stream_count; s++) {
         text_print(text, "%s", s == STREAM_IN ? "" : s == STREAM_OUT ? " -> " : s == STREAM_TABLE ? " with " : ", ");
         print_stream(text, &kernel->streams[s], depth);

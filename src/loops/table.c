@@ -1,6 +1,7 @@
 #include "loops/table.h"
 
 #include "base/integers.h"
+#include "base/q15.h"
 #include "machine/machine.h"
 
 #include <string.h>
@@ -197,7 +198,9 @@ int64_t column_integer(const Column *column, int64_t record) {
 
 static void write_part(const Table *table, void *vector, unsigned places, long double value) {
     for (; places; places &= places - 1) {
-        if (table->real_bytes == sizeof(float))
+        if (is_fixed_point(table->real_bytes))
+            ((int16_t *)vector)[__builtin_ctz(places)] = q15_factor(value);
+        else if (table->real_bytes == sizeof(float))
             ((float *)vector)[__builtin_ctz(places)] = (float)value;
         else
             ((double *)vector)[__builtin_ctz(places)] = (double)value;

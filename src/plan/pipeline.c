@@ -6,6 +6,7 @@
 #include "plan/threads.h"
 #include "plan/timing.h"
 #include "rules/directives.h"
+#include "rules/fixed_point.h"
 #include "search/tune.h"
 
 #include <stdlib.h>
@@ -42,6 +43,7 @@ Setting pipeline_setting(const Request *request) {
     const Target *target = &request->target;
     return (Setting){.target = target,
                      .wisdom = request->wisdom,
+                     .only_rules = is_fixed_point(target->real_bytes) ? fixed_point_rules : NULL,
                      .stream = fast_memory_of(request),
                      .in_place = request->arrays.in_place,
                      .vec = vector_elements(target),
@@ -74,7 +76,8 @@ Compilation pipeline_rewrite(Terms *t, const Request *request) {
         if (!names_threads) trials.threads = threads_for(t, request, solution); /* as it will be from wisdom */
     }
     Compilation c = {.formula = solution.term, .cost = solution.cost};
-    if (trials.threads > 1) c = spread_over_threads(t, request, solution.term, trials.threads);
+    if (is_fixed_point(request->target.real_bytes)) c.formula = with_headroom(t, c.formula, request->divisor);
+    if (trials.threads > 1) c = spread_over_threads(t, request, c.formula, trials.threads);
     c.search = search;
     c.tuned = solution.term != modelled ? solution.term : NULL;
     c.seconds = seconds;

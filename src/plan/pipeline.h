@@ -9,6 +9,7 @@ typedef struct {
     Target target;
     const Term *formula;
     Arrays arrays;
+    int64_t divisor; /* of the result, in fixed point */
 
     int threads; /* a ceiling, unless exact */
     bool exact_threads;

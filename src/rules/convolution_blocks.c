@@ -1,6 +1,7 @@
 /* A convolution block by block: from its definition, or by overlap-save or overlap-add. */
 #include "rules/convolution_blocks.h"
 
+#include "base/q15.h"
 #include "rules/stretches.h"
 
 typedef struct {
@@ -16,7 +17,8 @@ static Axes axes_of(Context *context, const Term *term) {
 
 static void if_few_products(const Term *term, const Setting *setting, Choices *choices) {
     enum { MOST_TAPS = 400 }; /* no machine is as quick with more as with a transform */
-    if (term->kind == TERM_CONVOLUTION && term->child[0]->rows <= MOST_TAPS) offer(choices, 0, 0);
+    bool has_no_rival = is_fixed_point(setting->target->real_bytes);
+    if (term->kind == TERM_CONVOLUTION && (term->child[0]->rows <= MOST_TAPS || has_no_rival)) offer(choices, 0, 0);
 }
 
 /* The rows that an output row is made of are the channels of a bank along the last axis. */

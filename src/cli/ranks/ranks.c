@@ -15,6 +15,7 @@ bool is_for_several_ranks(Invocation *call) {
     Options *o = &call->options;
     const Term *formula = o->candidates.count || !strstr(call->formula, "dist") ? NULL : parse_given(call, NULL);
     if (formula && formula->kind == TERM_DIST && !o->ranks) o->ranks = (int)formula->param[0];
+    if (o->ranks && o->is_q15) context_fail(call->context, WHORL_INVALID, "--type q15 does not go with several ranks");
     for (int i = 0; i < (o->ranks ? LENGTH(need_none) : LENGTH(need_ranks)); i++) {
         const char *name = (o->ranks ? need_none : need_ranks)[i];
         if (is_option_given(o, name))

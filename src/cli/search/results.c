@@ -121,7 +121,7 @@ void print_results_as_json(Text *text, const Workbench *bench, bool with_details
                                 {"file", bench->call->options.formula_file},
                                 {"machine", target->machine.name},
                                 {"target", code_name(&target->machine)},
-                                {"type", target->real_bytes == sizeof(float) ? "f32" : "f64"},
+                                {"type", type_name(target->real_bytes)},
                                 {"compiler", bench->toolchain ? bench->toolchain->compiler : NULL}};
     text_print(text, "{");
     for (int i = 0; i < LENGTH(members); i++) {

@@ -100,7 +100,7 @@ static void run_trial(Context *context, void *argument) {
     const void *out =
         bench->toolchain ? run_compiled(&terms, trial, compiled, in) : run_here(context, trial, &compiled.program, in);
     double error = probe_error(&bench->probe, out);
-    candidate->roundings = error / unit_roundoff(bench->probe.type);
+    candidate->roundings = error / bench->probe.rounding;
     if (!(candidate->roundings <= ROUNDINGS_ALLOWED))
         context_fail(context, WHORL_INVALID, "its result is wrong, by %.2g relative", error);
 }
@@ -151,13 +151,14 @@ static int compare_times(const void *left, const void *right) {
     return a->seconds != b->seconds ? (a->seconds > b->seconds) - (a->seconds < b->seconds) : a->number - b->number;
 }
 
-/* Behind a run command there may be another machine, which only a description can tell of. */
+/* Behind a run command there may be another machine, which only a description can tell of. The rates are
+ * those of floating point. */
 static void add_bounds(Workbench *bench) {
     Invocation *call = bench->call;
     LIST(Work) works = {0};
     for (int i = 0; i < bench->candidates.count && !bench->candidates.items[i].failure; i++)
         PUSH(call->context, works, bench->candidates.items[i].work);
-    if (!works.count || (call->options.runner && !call->described)) return;
+    if (!works.count || call->options.is_q15 || (call->options.runner && !call->described)) return;
     Machine host = machine_current(call->context);
     if (!bench->request.target.machine.c_target) host = bench->request.target.machine;
     Rates rates =
@@ -169,7 +170,7 @@ static void add_bounds(Workbench *bench) {
 void workbench_run(Workbench *bench, Space *space, Strategy strategy) {
     Invocation *call = bench->call;
     bench->judge = (Judge){time_proposal, is_out_of_time};
-    bench->probe = probe_create(&call->terms, bench->request.formula, call->options.type);
+    bench->probe = probe_create(&call->terms, &bench->request);
     bench->start = seconds_now();
     interruption_watch(true);
     bench->is_complete = explore_space(call->context, space, strategy, call->options.seed, &bench->judge);

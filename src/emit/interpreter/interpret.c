@@ -1,5 +1,7 @@
 #include "emit/interpreter/bytecode.h"
 
+#include "base/reals.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -30,25 +32,15 @@ static void *address_of(const State *state, const Access *access) {
 static void load(const State *state, const Step *step, double *result) {
     const Access *access = &step->op.access;
     const void *from = address_of(state, access);
-    for (int i = 0; i < step->lanes; i++) {
-        int at = access->broadcast ? 0 : i;
-        if (is_masked_off(state, step, i))
-            result[i] = 0;
-        else
-            result[i] = step->real_bytes == sizeof(float) ? ((const float *)from)[at] : ((const double *)from)[at];
-    }
+    for (int i = 0; i < step->lanes; i++)
+        result[i] = is_masked_off(state, step, i) ? 0 : real_at(from, step->real_bytes, access->broadcast ? 0 : i);
 }
 
 static void store(const State *state, const Step *step) {
     void *to = address_of(state, &step->op.access);
     const double *value = operand(state, step, 1);
-    for (int i = 0; i < step->lanes; i++) {
-        if (is_masked_off(state, step, i)) continue;
-        if (step->real_bytes == sizeof(float))
-            ((float *)to)[i] = (float)value[i];
-        else
-            ((double *)to)[i] = value[i];
-    }
+    for (int i = 0; i < step->lanes; i++)
+        if (!is_masked_off(state, step, i)) set_real(to, step->real_bytes, i, value[i]);
 }
 
 static void shuffle(const State *state, const Step *step, double *result) {
@@ -74,7 +66,9 @@ static void combine(const State *state, const Step *step, double *result) {
     Opcode opcode = step->op.opcode;
     for (int i = 0; i < step->lanes; i++) {
         double exact = opcode == OP_ADD ? a[i] + b[i] : opcode == OP_SUB ? a[i] - b[i] : a[i] * b[i];
-        result[i] = step->real_bytes == sizeof(float) ? (float)exact : exact;
+        result[i] = is_fixed_point(step->real_bytes)    ? (double)q15_result(exact) / Q15_ONE
+                    : step->real_bytes == sizeof(float) ? (float)exact
+                                                        : exact;
     }
 }
 

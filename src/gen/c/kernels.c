@@ -45,7 +45,7 @@ static Place locate(Addressing *self, const Block *block, const Access *access) 
     if (access->index_stream == NONE) return place;
     Place index = place_in(s, access->index_stream, access->index_offset / block->real_bytes);
     place.terms = formatted(context, "%s + ",
-                            access->index_offset == NONE ? index.pointer : element_at((Speech){context}, index, 0));
+                            access->index_offset == NONE ? index.pointer : index_at(context, block->real_bytes, index));
     return place;
 }
 

@@ -1,15 +1,19 @@
 /* AArch64's intrinsics. */
 #include "gen/c/dialect.h"
 
-enum { VECTOR_BYTES = 16, MOST_LANES = 4 };
+enum { VECTOR_BYTES = 16, MOST_LANES = 8 };
 
 static int bits(Speech s) { return 8 * s.real_bytes; }
 
-static const char *type(Speech s) { return formatted(s.context, "float%dx%d_t", bits(s), s.lanes); }
-static const char *splat(Speech s, const char *real) { return formatted(s.context, "vdupq_n_f%d(%s)", bits(s), real); }
+static const char *suffix(Speech s) { return is_fixed_point(s.real_bytes) ? "s16" : type_name(s.real_bytes); }
+
+static const char *type(Speech s) {
+    return formatted(s.context, "%s%dx%d_t", is_fixed_point(s.real_bytes) ? "int" : "float", bits(s), s.lanes);
+}
+static const char *splat(Speech s, const char *real) { return formatted(s.context, "vdupq_n_%s(%s)", suffix(s), real); }
 
 static const char *binary(Speech s, const char *name, const char *x, const char *y) {
-    return formatted(s.context, "v%sq_f%d(%s, %s)", name, bits(s), x, y);
+    return formatted(s.context, "v%sq_%s(%s, %s)", name, suffix(s), x, y);
 }
 
 static const char *arithmetic(Speech s, Opcode opcode, const char *const *x) {
@@ -56,6 +60,13 @@ static const char *shuffle(Speech s, const char *first, const char *second, cons
         const char *format;
         int lanes, picks[MOST_LANES];
     } forms[] = {
+        {"vrev32q_s16(%s)", 8, {1, 0, 3, 2, 5, 4, 7, 6}},
+        {"vzip1q_s16(%s, %s)", 8, {0, 8, 1, 9, 2, 10, 3, 11}},
+        {"vzip2q_s16(%s, %s)", 8, {4, 12, 5, 13, 6, 14, 7, 15}},
+        {"vuzp1q_s16(%s, %s)", 8, {0, 2, 4, 6, 8, 10, 12, 14}},
+        {"vuzp2q_s16(%s, %s)", 8, {1, 3, 5, 7, 9, 11, 13, 15}},
+        {"vtrn1q_s16(%s, %s)", 8, {0, 8, 2, 10, 4, 12, 6, 14}},
+        {"vtrn2q_s16(%s, %s)", 8, {1, 9, 3, 11, 5, 13, 7, 15}},
         {"vrev64q_f32(%s)", 4, {1, 0, 3, 2}},
         {"vzip1q_f32(%s, %s)", 4, {0, 4, 1, 5}},
         {"vzip2q_f32(%s, %s)", 4, {2, 6, 3, 7}},
@@ -82,24 +93,52 @@ static const char *shuffle(Speech s, const char *first, const char *second, cons
                 return formatted(s.context, forms[f].format, sources[order], sources[!order]);
         }
     }
-    const char *halves = of_halves(s, sources, pattern);
-    return halves ? halves : by_table(s, sources[0], sources[1], pattern);
+    const char *coarse = is_fixed_point(s.real_bytes) ? shuffle_of_pairs(s, &neon_dialect, first, second, pattern)
+                                                      : of_halves(s, sources, pattern);
+    return coarse ? coarse : by_table(s, sources[0], sources[1], pattern);
 }
 
-static bool is_low_pair(Speech s, Transfer t) { return s.lanes == 4 && t.lanes == 0x3 && !t.mask.pointer; }
+static bool is_low_half(Speech s, Transfer t) {
+    return s.lanes >= 4 && t.lanes == (1U << s.lanes / 2) - 1 && !t.mask.pointer;
+}
 
 static const char *load(Speech s, Transfer from) {
     const char *first = element_at(s, from.place, 0);
-    if (is_low_pair(s, from)) return formatted(s.context, "vcombine_f32(vld1_f32(&%s), vdup_n_f32(0))", first);
-    return is_whole(s, from) ? formatted(s.context, "vld1q_f%d(&%s)", bits(s), first) : NULL;
+    if (is_low_half(s, from))
+        return formatted(s.context, "vcombine_%s(vld1_%s(&%s), vdup_n_%s(0))", suffix(s), suffix(s), first, suffix(s));
+    return is_whole(s, from) ? formatted(s.context, "vld1q_%s(&%s)", suffix(s), first) : NULL;
 }
 
 static const char *store(Speech s, Transfer to, const char *value) {
     const char *first = element_at(s, to.place, 0);
-    if (is_low_pair(s, to)) return formatted(s.context, "vst1_f32(&%s, vget_low_f32(%s))", first, value);
-    return is_whole(s, to) ? formatted(s.context, "vst1q_f%d(&%s, %s)", bits(s), first, value) : NULL;
+    if (is_low_half(s, to))
+        return formatted(s.context, "vst1_%s(&%s, vget_low_%s(%s))", suffix(s), first, suffix(s), value);
+    return is_whole(s, to) ? formatted(s.context, "vst1q_%s(&%s, %s)", suffix(s), first, value) : NULL;
 }
 
 const Dialect neon_dialect = {
     "neon", ISA_INTERPRETER,  VECTOR_BYTES, 32,      true, false, "#include <arm_neon.h>\n", "", type,
     splat,  compound_literal, arithmetic,   shuffle, load, store};
+
+static const char *fixed_arithmetic(Speech s, Opcode opcode, const char *const *x) {
+    return opcode == OP_MUL ? binary(s, "qrdmulh", x[0], x[1]) : arithmetic(s, opcode, x);
+}
+
+static const char *with_signs(Speech s, const char *value, const char *signs) { return binary(s, "mul", value, signs); }
+
+const Dialect neon_fixed_dialect = {"neon",
+                                    ISA_INTERPRETER,
+                                    VECTOR_BYTES,
+                                    32,
+                                    false,
+                                    false,
+                                    "#include <arm_neon.h>\n",
+                                    "",
+                                    type,
+                                    splat,
+                                    compound_literal,
+                                    fixed_arithmetic,
+                                    shuffle,
+                                    load,
+                                    store,
+                                    with_signs};

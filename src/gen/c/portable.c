@@ -15,6 +15,21 @@ static const char *only_one(Speech s, const char *const *reals) { return reals[0
 const Dialect plain_dialect = {"c", ISA_INTERPRETER, 0,      16,       true,          false, "",
                                "",  plain_type,      itself, only_one, with_operators};
 
+/* Temporaries are wide, so that only a store narrows. */
+static const char *wide_type(Speech s) { return "int32_t"; }
+
+static const char *fixed_arithmetic(Speech s, Opcode opcode, const char *const *x) {
+    const char *exact = with_operators(s, opcode, x);
+    return opcode == OP_MUL ? formatted(s.context, "(%s + %d) >> 15", exact, Q15_ONE / 2) : exact;
+}
+
+static const char *narrowed(Speech s, const char *value, int index) {
+    return formatted(s.context, "(int16_t)%s", value);
+}
+
+const Dialect plain_fixed_dialect = {
+    "c", ISA_INTERPRETER, 0, 16, false, false, "", "", wide_type, itself, only_one, fixed_arithmetic, .lane = narrowed};
+
 static const char *vector_type(Speech s) { return formatted(s.context, "f%dx%d_t", 8 * s.real_bytes, s.lanes); }
 
 static const char *repeated(Speech s, const char *real) {

@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "gen/scalar.h"
+#include "kernel/fixed_point.h"
 
 #include <stdlib.h>
 
@@ -71,11 +72,16 @@ static const char *name_of(const Printer *p, int value) {
     return value == NONE ? NULL : formatted(p->speech.context, p->style.has_array ? "v[%d]" : "v%d", value);
 }
 
-static const char *constant_of(Speech s, const double *lanes) {
+static bool are_signs(const Printer *p, int value) {
+    return p->speech.dialect->with_signs && holds_signs(p->block, value);
+}
+
+static const char *constant_of(Speech s, const double *lanes, bool as_signs) {
     const char *reals[MAX_LANES] = {NULL};
     bool is_uniform = true;
     for (int i = 0; i < s.lanes; i++) {
-        reals[i] = real_literal(s.context, s.real_bytes, lanes[i]);
+        reals[i] =
+            as_signs ? formatted(s.context, "%d", (int)lanes[i]) : real_literal(s.context, s.real_bytes, lanes[i]);
         is_uniform &= lanes[i] == lanes[0];
     }
     return is_uniform ? s.dialect->splat(s, reals[0]) : s.dialect->assemble(s, reals);
@@ -111,7 +117,10 @@ static void print_store(const Printer *p, const Op *op) {
         if (!(to.lanes >> i & 1)) continue;
         text_print(p->text, "%*s", p->indent, "");
         if (to.mask.pointer) text_print(p->text, "if (%s) ", element_at(s, to.mask, i));
-        text_print(p->text, s.lanes > 1 ? "%s = %s[%d];\n" : "%s = %s;\n", element_at(s, to.place, i), value, i);
+        const char *real = s.dialect->lane ? s.dialect->lane(s, value, i)
+                           : s.lanes > 1   ? formatted(s.context, "%s[%d]", value, i)
+                                           : value;
+        text_print(p->text, "%s = %s;\n", element_at(s, to.place, i), real);
     }
 }
 
@@ -128,10 +137,11 @@ static const char *value_of_op(const Printer *p, const Op *op) {
     Speech s = p->speech;
     const char *x[MAX_OPERANDS];
     for (int k = 0; k < MAX_OPERANDS; k++) x[k] = name_of(p, op->operand[k]);
-    if (op->opcode == OP_CONSTANT) return constant_of(s, op->constant);
+    if (op->opcode == OP_CONSTANT) return constant_of(s, op->constant, are_signs(p, (int)(op - p->block->ops.items)));
     if (op->opcode == OP_LOAD) return load_of(p, op);
     if (op->opcode == OP_SHUFFLE) return s.dialect->shuffle(s, x[0], x[1], op->pattern);
     if (is_negation(p->block, op)) return formatted(s.context, "-%s", x[0]);
+    if (op->opcode == OP_MUL && are_signs(p, op->operand[1])) return s.dialect->with_signs(s, x[0], x[1]);
     bool fuses = s.dialect->has_fma && !p->style.avoids_fma;
     return op->opcode < OP_FMA || fuses ? s.dialect->arithmetic(s, op->opcode, x) : unfused(s, op->opcode, x);
 }

@@ -2,6 +2,7 @@
 #include "gen/c/unit.h"
 
 #include "base/integers.h"
+#include "base/reals.h"
 #include "gen/c/series.h"
 #include "gen/embedded.h"
 #include "loops/table.h"
@@ -57,16 +58,20 @@ static void print_constants(const Filler *f, const Table *table, const char *dec
     if (!has_integers) table_write(table, reals);
     for (int64_t i = 0; has_integers && i < layout.records * layout.columns.count; i++) {
         const Column *column = &layout.columns.items[i % layout.columns.count];
-        integers[i / layout.columns.count * pitch + column->offset / bytes] =
-            column_integer(column, i / layout.columns.count);
+        int64_t *word = &integers[i / layout.columns.count * pitch + column->offset / bytes];
+        *word = column_integer(column, i / layout.columns.count);
+        if (!is_fixed_point(bytes) || column->field->kind != FIELD_INDEX) continue;
+        word[1] = *word / Q15_ONE;
+        *word %= Q15_ONE;
+        if (word[1] != (int16_t)word[1])
+            context_fail(f->context, WHORL_TOO_LARGE, "in q15 an index must be below 2^30");
     }
     Listing listing = open_listing(f->text, declaration);
     for (int64_t i = 0; i < count; i++) {
         if (has_integers)
             list_integer(&listing, integers[i]);
         else
-            list_item(&listing, real_literal(f->context, bytes,
-                                             bytes == sizeof(float) ? ((float *)reals)[i] : ((double *)reals)[i]));
+            list_item(&listing, real_literal(f->context, bytes, real_at(reals, bytes, i)));
     }
     close_listing(&listing);
 }
@@ -199,7 +204,7 @@ static void print_table(Filler *f, const Table *table, int number) {
                   f->unit->file->style.dialect->vector_bytes ? " __attribute__((aligned(64)))" : "");
     if (f->unit->file->omits_tables) {
         text_print(f->text, "\nextern const %s;\n", declaration);
-    } else if (layout.records * layout.columns.count <= MOST_CONSTANT_ENTRIES) {
+    } else if (layout.records * layout.columns.count <= MOST_CONSTANT_ENTRIES || is_fixed_point(bytes)) {
         print_constants(f, table, declaration);
     } else {
         print_recipe(f, table, name);

@@ -90,12 +90,10 @@ static const char *store(Speech wide, Transfer to, const char *value) {
                : formatted(s.context, "_mm_storel_epi64((__m128i *)%s, _mm_castps_si128(%s))", address, value);
 }
 
-/* The first attribute spares the user a compiler flag. Without the second, Clang spills across cache lines. */
 #define X86(name, isa, bytes, registers, has_fma, header, features, shuffle)                                           \
     {                                                                                                                  \
-        name, isa, bytes, registers, has_fma, true, "#include <" header ">\n",                                         \
-            "__attribute__((target(\"" features "\"), force_align_arg_pointer))\n", x86_type, splat, assemble,         \
-            arithmetic, shuffle, load, store                                                                           \
+        name, isa, bytes, registers, has_fma, true, "#include <" header ">\n", X86_ATTRIBUTES(features), x86_type,     \
+            splat, assemble, arithmetic, shuffle, load, store                                                          \
     }
 
 const Dialect sse2_dialect = X86("sse2", ISA_INTERPRETER, 16, 16, false, "emmintrin.h", "sse2", sse2_shuffle);

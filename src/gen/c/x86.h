@@ -1,7 +1,10 @@
-/* What the two halves of the x86 dialects share. */
+/* What the x86 dialects share. */
 #pragma once
 
 #include "gen/c/dialect.h"
+
+/* The first spares the user a compiler flag. Without the second, Clang spills across cache lines. */
+#define X86_ATTRIBUTES(features) "__attribute__((target(\"" features "\"), force_align_arg_pointer))\n"
 
 /* "_mm", "_mm256" or "_mm512" */
 const char *x86_prefix(int bytes);

@@ -13,7 +13,7 @@ static const struct {
     const char *name;
     bool is_optional;
     const char *words[MOST_WORDS];
-} fields[WISDOM_FIELDS] = {{"type", .words = {"f64", "f32"}},
+} fields[WISDOM_FIELDS] = {{"type", .words = {"f64", "f32", "q15"}},
                            {"in_place", .words = {"no", "yes"}},
                            {"target"},
                            {"machine"},

@@ -1,5 +1,6 @@
 #include "plan/wisdom/use.h"
 
+#include "base/q15.h"
 #include "formula/syntax.h"
 #include "plan/wisdom/store.h"
 #include "rules/directives.h"
@@ -23,7 +24,7 @@ static const char *formula_value(Context *context, const Term *term) {
 static WisdomEntry entry_for(Context *context, const Request *request, const char *layout, whorl_effort effort,
                              const Term *finished) {
     const Target *target = &request->target;
-    return (WisdomEntry){{[WISDOM_TYPE] = wisdom_word(WISDOM_TYPE, target->real_bytes == sizeof(float)),
+    return (WisdomEntry){{[WISDOM_TYPE] = type_name(target->real_bytes),
                           [WISDOM_PLACE] = wisdom_word(WISDOM_PLACE, request->arrays.in_place),
                           [WISDOM_TARGET] = code_name(&target->machine),
                           [WISDOM_MACHINE] = wisdom_machine_name(context, &target->machine),

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "cli/command.h"
+
+void run_in_fixed_point(Invocation *call);
