@@ -8,3 +8,13 @@ add_executable(bench_planning EXCLUDE_FROM_ALL planning.c)
 set_target_properties(bench_planning PROPERTIES OUTPUT_NAME planning)
 target_include_directories(bench_planning PRIVATE ../src)
 target_link_libraries(bench_planning PRIVATE whorl_fftw3_threads m)
+
+# For signals/run. The rivals' loops are compiled for this machine.
+foreach(name convolution walsh)
+  foreach(real double float)
+    add_executable(bench_${name}_${real} EXCLUDE_FROM_ALL signals/${name}.c)
+    target_compile_definitions(bench_${name}_${real} PRIVATE REAL=${real})
+    target_compile_options(bench_${name}_${real} PRIVATE -O3 -march=native -ffp-contract=fast)
+    target_link_libraries(bench_${name}_${real} PRIVATE whorl m ${CMAKE_DL_LIBS})
+  endforeach()
+endforeach()

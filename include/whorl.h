@@ -220,8 +220,13 @@ typedef struct whorl_convolution {
     bool is_complex; /* the signal and the kernel both */
 } whorl_convolution;
 
-WHORL_API whorl_status whorl_plan_convolution(whorl_plan **plan, const whorl_convolution *convolution,
-                                              const whorl_problem *options, whorl_error *error);
+WHORL_API whorl_status whorl_plan_convolution_sized(whorl_plan **plan, const whorl_convolution *convolution,
+                                                    const whorl_problem *options, size_t options_size,
+                                                    whorl_error *error);
+static inline whorl_status whorl_plan_convolution(whorl_plan **plan, const whorl_convolution *convolution,
+                                                  const whorl_problem *options, whorl_error *error) {
+    return whorl_plan_convolution_sized(plan, convolution, options, sizeof *options, error);
+}
 
 typedef struct whorl_wavelet {
     const char *name;         /* haar, db1 to db20, cdf53 or cdf97; NULL for the caller's filters */
@@ -233,8 +238,12 @@ typedef struct whorl_wavelet {
     bool inverse;
 } whorl_wavelet;
 
-WHORL_API whorl_status whorl_plan_wavelet(whorl_plan **plan, const whorl_wavelet *wavelet, const whorl_problem *options,
-                                          whorl_error *error);
+WHORL_API whorl_status whorl_plan_wavelet_sized(whorl_plan **plan, const whorl_wavelet *wavelet,
+                                                const whorl_problem *options, size_t options_size, whorl_error *error);
+static inline whorl_status whorl_plan_wavelet(whorl_plan **plan, const whorl_wavelet *wavelet,
+                                              const whorl_problem *options, whorl_error *error) {
+    return whorl_plan_wavelet_sized(plan, wavelet, options, sizeof *options, error);
+}
 
 /* The values that one item of the batch takes and gives, of a plan for a formula, a convolution or a wavelet. */
 WHORL_API int64_t whorl_input_length(const whorl_plan *plan);
@@ -251,8 +260,13 @@ typedef struct whorl_fir {
 /* A FIR filter on a stream. One thread at a time may use it. */
 typedef struct whorl_filter whorl_filter;
 
-WHORL_API whorl_status whorl_filter_create(whorl_filter **filter, const whorl_fir *fir, const whorl_problem *options,
-                                           whorl_error *error);
+WHORL_API whorl_status whorl_filter_create_sized(whorl_filter **filter, const whorl_fir *fir,
+                                                 const whorl_problem *options, size_t options_size, whorl_error *error);
+static inline whorl_status whorl_filter_create(whorl_filter **filter, const whorl_fir *fir,
+                                               const whorl_problem *options, whorl_error *error) {
+    return whorl_filter_create_sized(filter, fir, options, sizeof *options, error);
+}
+
 WHORL_API void whorl_filter_destroy(whorl_filter *filter);
 
 /* Takes any number of samples, and returns how many it gave: at most count * up / down, rounded up. The arrays are

@@ -18,6 +18,7 @@ typedef struct {
     whorl_filter **filter;
     const whorl_fir *fir;
     const whorl_problem *options;
+    size_t options_size;
 } Call;
 
 /* Long enough that the history and the ends hardly count. */
@@ -31,8 +32,8 @@ static void destroy_owned(void *filter) { whorl_filter_destroy(*(whorl_filter **
 static void create(Context *context, void *argument) {
     const Call *call = argument;
     const whorl_fir *fir = call->fir;
-    const whorl_problem *o = call->options ? call->options : NEW(context, whorl_problem, 1);
     if (call->filter) *call->filter = NULL;
+    whorl_problem *o = signal_options(context, call->options, call->options_size);
     if (!call->filter || !fir)
         context_fail(context, WHORL_INVALID, "the place for the filter, or its description, is NULL");
     if (!fir->taps || fir->tap_count < 1) context_fail(context, WHORL_INVALID, "the filter has no taps");
@@ -68,9 +69,9 @@ static void create(Context *context, void *argument) {
     *owned = NULL;
 }
 
-whorl_status whorl_filter_create(whorl_filter **filter, const whorl_fir *fir, const whorl_problem *options,
-                                 whorl_error *error) {
-    return context_run(create, &(Call){filter, fir, options}, error);
+whorl_status whorl_filter_create_sized(whorl_filter **filter, const whorl_fir *fir, const whorl_problem *options,
+                                       size_t options_size, whorl_error *error) {
+    return context_run(create, &(Call){filter, fir, options, options_size}, error);
 }
 
 void whorl_filter_destroy(whorl_filter *filter) {

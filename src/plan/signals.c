@@ -8,12 +8,17 @@
 #include <math.h>
 #include <string.h>
 
-void plan_signal(Context *context, whorl_plan **plan, const char *formula, whorl_data data,
-                 const whorl_problem *options) {
-    whorl_problem *problem = options ? COPY(context, whorl_problem, options, 1) : NEW(context, whorl_problem, 1);
-    if (problem->formula || problem->data || problem->kind || problem->n[0])
+whorl_problem *signal_options(Context *context, const whorl_problem *given, size_t bytes) {
+    if (!given) return NEW(context, whorl_problem, 1);
+    check_version(context, "the options", given, bytes, sizeof *given);
+    if (given->formula || given->data || given->kind || given->n[0])
         context_fail(context, WHORL_INVALID, "the options can have no kind, n, formula or data");
-    const whorl_data list[] = {data, {NULL}};
+    return COPY(context, whorl_problem, given, 1);
+}
+
+void plan_signal(Context *context, whorl_plan **plan, const char *formula, whorl_data data, whorl_problem *problem) {
+    whorl_data *list = NEW(context, whorl_data, 2);
+    *list = data;
     problem->formula = formula;
     problem->data = data.name ? list : NULL;
     whorl_error error;
@@ -27,18 +32,20 @@ typedef struct {
     whorl_plan **plan;
     const void *given;
     const whorl_problem *options;
+    size_t options_size;
 } Call;
 
-static void check_call(Context *context, const Call *call) {
+static whorl_problem *checked_options(Context *context, const Call *call) {
     if (call->plan) *call->plan = NULL;
     if (!call->plan || !call->given)
         context_fail(context, WHORL_INVALID, "the place for the plan, or its description, is NULL");
+    return signal_options(context, call->options, call->options_size);
 }
 
 static void plan_convolution(Context *context, void *argument) {
     const Call *call = argument;
     const whorl_convolution *c = call->given;
-    check_call(context, call);
+    whorl_problem *options = checked_options(context, call);
     check_enumerator(context, "mode", c->mode, WHORL_CIRCULAR);
     int rank = LENGTH(c->n);
     while (rank > 1 && !c->n[rank - 1] && !c->k[rank - 1]) rank--;
@@ -52,12 +59,12 @@ static void plan_convolution(Context *context, void *argument) {
                              ? "kernel_values"
                              : formatted(context, "second(%s(%lld))", c->is_complex ? "I" : "real", (long long)taps);
     plan_signal(context, call->plan, formatted(context, "%s(%s%s)", c->correlate ? "CORR" : "CONV", kernel, axes.bytes),
-                (whorl_data){c->kernel ? kernel : NULL, c->kernel, taps, c->is_complex}, call->options);
+                (whorl_data){c->kernel ? kernel : NULL, c->kernel, taps, c->is_complex}, options);
 }
 
-whorl_status whorl_plan_convolution(whorl_plan **plan, const whorl_convolution *convolution,
-                                    const whorl_problem *options, whorl_error *error) {
-    return context_run(plan_convolution, &(Call){plan, convolution, options}, error);
+whorl_status whorl_plan_convolution_sized(whorl_plan **plan, const whorl_convolution *convolution,
+                                          const whorl_problem *options, size_t options_size, whorl_error *error) {
+    return context_run(plan_convolution, &(Call){plan, convolution, options, options_size}, error);
 }
 
 /* So that it stays one word in the formula. */
@@ -87,7 +94,7 @@ static const char *own_filters(Context *context, const whorl_wavelet *w) {
 static void plan_wavelet(Context *context, void *argument) {
     const Call *call = argument;
     const whorl_wavelet *w = call->given;
-    check_call(context, call);
+    whorl_problem *options = checked_options(context, call);
     if (w->name && (w->low || w->high))
         context_fail(context, WHORL_INVALID, "a wavelet has a name or filters, not both");
     const char *transform =
@@ -95,12 +102,12 @@ static void plan_wavelet(Context *context, void *argument) {
                   w->name ? word(context, "wavelet", w->name) : own_filters(context, w),
                   word(context, "mode", w->mode ? w->mode : *border_names), w->levels ? w->levels : 1,
                   (long long)w->n[0], w->n[1] ? formatted(context, ", %lld", (long long)w->n[1]) : "");
-    bool is_complex = call->options && call->options->input == WHORL_COMPLEX;
+    bool is_complex = options->input == WHORL_COMPLEX;
     plan_signal(context, call->plan, is_complex ? formatted(context, "parts(%s)", transform) : transform,
-                (whorl_data){0}, call->options);
+                (whorl_data){0}, options);
 }
 
-whorl_status whorl_plan_wavelet(whorl_plan **plan, const whorl_wavelet *wavelet, const whorl_problem *options,
-                                whorl_error *error) {
-    return context_run(plan_wavelet, &(Call){plan, wavelet, options}, error);
+whorl_status whorl_plan_wavelet_sized(whorl_plan **plan, const whorl_wavelet *wavelet, const whorl_problem *options,
+                                      size_t options_size, whorl_error *error) {
+    return context_run(plan_wavelet, &(Call){plan, wavelet, options, options_size}, error);
 }

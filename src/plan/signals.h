@@ -3,6 +3,8 @@
 
 #include "base/context.h"
 
-/* options may be NULL, and so may the data's name. */
-void plan_signal(Context *context, whorl_plan **plan, const char *formula, whorl_data data,
-                 const whorl_problem *options);
+/* A checked copy, or for NULL the defaults. */
+whorl_problem *signal_options(Context *context, const whorl_problem *given, size_t bytes);
+
+/* The data's name is NULL if there is none. */
+void plan_signal(Context *context, whorl_plan **plan, const char *formula, whorl_data data, whorl_problem *problem);

@@ -9,8 +9,10 @@
 
 enum { MOST_TAPS = 12, ROOM = 4 * MOST_TAPS, MOST_STEPS = 4 * MOST_TAPS };
 
-/* Larger factors would cost accuracy. Taps that were rounded to doubles cancel to about this. */
-static const long double LARGEST_FACTOR = 4, NEGLIGIBLE = 1e-15L;
+/* Steps whose sums could grow to more than this many times the input would cost accuracy. */
+static const long double MOST_GROWTH = 10;
+/* Taps that were rounded to doubles cancel to about this. */
+static const long double NEGLIGIBLE = 1e-15L;
 
 /* Entry q weighs the phase's sample q - MOST_TAPS places on. */
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     Polynomial matrix[2][2]; /* [filter][phase]; what is left to do after the steps */
     Step steps[MOST_STEPS];
     int step_count;
+    long double growth[2]; /* of each phase, less 1 */
 } Lifting;
 
 /* ROOM, or -1, for zero. */
@@ -43,7 +46,8 @@ static bool cancel(Lifting *l, int filter, int phase, bool at_last) {
     const Polynomial *row = l->matrix[filter];
     int q = end_of(&row[phase], at_last), other = end_of(&row[!phase], at_last);
     Step step = {phase, q - other, row[phase].at[q] / row[!phase].at[other]};
-    if (l->step_count == MOST_STEPS || fabsl(step.factor) > LARGEST_FACTOR) return false;
+    l->growth[!phase] += fabsl(step.factor) * (1 + l->growth[phase]);
+    if (l->step_count == MOST_STEPS || l->growth[!phase] > MOST_GROWTH) return false;
     l->steps[l->step_count++] = step;
     for (int f = 0; f < 2; f++) {
         const Polynomial *by = &l->matrix[f][!phase];
@@ -58,6 +62,8 @@ static bool cancel(Lifting *l, int filter, int phase, bool at_last) {
 /* Leaves one tap for each filter. The ends take turns, which keeps a symmetric filter's steps symmetric. */
 static bool factor(Lifting *l) {
     const Polynomial *low = l->matrix[0], *high = l->matrix[1];
+    long double taps_size = 0;
+    for (int q = 0; q < ROOM; q++) taps_size = hypotl(taps_size, hypotl(low[0].at[q], low[1].at[q]));
     int phase = length_of(&low[1]) > length_of(&low[0]);
     for (bool at_last = false; length_of(&low[0]) && length_of(&low[1]); at_last = !at_last) {
         if (length_of(&low[phase]) < length_of(&low[!phase])) phase = !phase;
@@ -67,7 +73,9 @@ static bool factor(Lifting *l) {
     if (length_of(&low[phase]) != 1 || length_of(&high[!phase]) != 1) return false;
     while (length_of(&high[phase]))
         if (!cancel(l, 1, phase, false)) return false;
-    return true;
+    long double scales[] = {low[phase].at[end_of(&low[phase], false)], high[!phase].at[end_of(&high[!phase], false)]};
+    return fmaxl(fabsl(scales[0]) * (1 + l->growth[phase]), fabsl(scales[1]) * (1 + l->growth[!phase])) <=
+           MOST_GROWTH * taps_size;
 }
 
 /* NULL if it has none. The phases are two channels, or the even and odd samples of one. */
