@@ -18,3 +18,6 @@ foreach(name convolution walsh)
     target_link_libraries(bench_${name}_${real} PRIVATE whorl m ${CMAKE_DL_LIBS})
   endforeach()
 endforeach()
+
+# signals/run compiles this beside a generated file; the target gives the linters its flags.
+add_library(bench_matmul OBJECT EXCLUDE_FROM_ALL signals/matmul.c)

@@ -7,7 +7,7 @@ if(sanitizer_flag GREATER_EQUAL 0)
   target_compile_definitions(test_support PUBLIC WHORL_SANITIZED)
 endif()
 
-foreach(name formula rules pipeline x86 problems large interface threads workers limits parallel resources
+foreach(name formula rules pipeline x86 problems signals large interface threads workers limits parallel resources
              wisdom dist fftw fftw_guru fftw_wisdom lengths)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
@@ -72,10 +72,11 @@ add_custom_target(sweep
   COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=200000 $<TARGET_FILE:test_pipeline>
   COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=100000 $<TARGET_FILE:test_problems>
   COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=100000 $<TARGET_FILE:test_fftw_guru>
+  COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=50000 $<TARGET_FILE:test_signals>
   COMMAND test_lengths 1 5000 1 1
   COMMAND ${CMAKE_COMMAND} -E env WHORL_ISA=avx2 $<TARGET_FILE:test_lengths> 1 5000 1 1
   COMMAND test_lengths 5001 200000 193 5
-  DEPENDS test_pipeline test_problems test_fftw_guru USES_TERMINAL)
+  DEPENDS test_pipeline test_problems test_signals test_fftw_guru USES_TERMINAL)
 
 if(MPI_C_FOUND)
   include(mpi.cmake)

@@ -3,6 +3,7 @@
 #include "arrays.h"
 #include "base/integers.h"
 #include "formula/evaluate.h"
+#include "formula/operands.h"
 #include "formula/syntax.h"
 
 #include <math.h>
@@ -145,7 +146,12 @@ static void compile_and_run(Context *context, void *argument) {
     Guarded workspace = guarded_create(executable->workspace_bytes, random_below(2));
     memset(workspace.bytes, 0xFF, executable->workspace_bytes);
     Placed placed = place_arrays(context, arrays, run->request->target.real_bytes, run->x);
-    executable_run(executable, placed.in, placed.out, workspace.bytes);
+    Guarded second = guarded_create(executable->second_bytes, random_below(2));
+    if (run->formula->second.length)
+        memcpy(second.bytes, sample_second(context, run->formula, (size_t)run->request->target.real_bytes),
+               executable->second_bytes);
+    executable_run_with_second(executable, placed.in, second.bytes, placed.out, workspace.bytes);
+    guarded_destroy(second);
     collect_arrays(context, &placed, run->y);
     guarded_destroy(workspace);
 }

@@ -57,6 +57,7 @@ static void choose_sizes(Terms *t, Case *c) {
         p->n[i] = 1 + random_below(longest[p->rank] / (one_in(2) ? 1 : 4) / (p->rank == 1 ? c->count : 1));
         if (p->kinds[i] == WHORL_DCT1 || p->kinds[i] == WHORL_MDCT || p->kinds[i] == WHORL_IMDCT)
             p->n[i] += p->n[i] % 2;
+        if (p->kinds[i] == WHORL_WHT || p->kinds[i] == WHORL_SWHT) p->n[i] = next_power_of_two(p->n[i] / 2 + 1);
         const Term *transform = transform_on(t, p, i);
         if (one_in(6)) p->in_n[i] = 1 + random_below(transform->columns + 3);
         if (one_in(6)) p->out_n[i] = 1 + random_below(transform->rows + 3);
@@ -128,6 +129,7 @@ static const Term *normalised(Terms *t, const Term *transform, whorl_norm norm) 
     long double n = (long double)transform->param[0], root = sqrtl(2);
     long double length = k == TERM_DCT1   ? 2 * (n - 1)
                          : k == TERM_DST1 ? 2 * (n + 1)
+                         : k >= TERM_WHT  ? n
                          : k >= TERM_MDCT ? n / 2
                          : k >= TERM_DCT2 ? 2 * n
                                           : n;

@@ -81,11 +81,34 @@ TERMS_TEST(every_choice_of_every_rule_is_the_same_matrix) {
                                          "I(6) x DFT(3)",
                                          "matrix([1,2,3],[4,5i,6]) x I(5)",
                                          "matrix([1,2]) x matrix([3],[4],[5])"};
+    static const char *const beyond[] = {"WHT(2)",
+                                         "WHT(16)",
+                                         "WHT(64)",
+                                         "SWHT(4)",
+                                         "SWHT(32)",
+                                         "power(5)",
+                                         "CONV(data(h,5), full(12,5))",
+                                         "CONV(cdata(h,7), same(4,7))",
+                                         "CORR(second(I(6)), circular(17,6))",
+                                         "CONV(data(h,12), valid(7,3), circular(6,4))",
+                                         "CONV(second(real(12)), same(4,2), full(3,3), valid(5,2))",
+                                         "CONV(data(h,3), frames(790,3,1) * window(792,3,-300))",
+                                         "bank(1, 19, 1, data(h,9), same(19,9))",
+                                         "bank(2, 5, 0, cdata(h,12), frames(3,3,2)) x I(5)",
+                                         "bank(2, 16, 1, diag(0,-1,2,6,2,-1,0,2,-4,2,0,0), frames(8,6,2))",
+                                         "FIR(data(h,20), 4)",
+                                         "FIR(cdata(h,11), 8, 3, 2)",
+                                         "IDFT(12) * cdata(d,12) * DFT(12)",
+                                         "IRDFT(4,6) * data(d,16) * RDFT(4,6)",
+                                         "DCT3(4,5) * data(d,20) * data(e,20) * DCT2(4,5)",
+                                         "MatMul(4)",
+                                         "MatMul(5,7,6)"};
     Tally tally = tally_of(general_rules);
     for (int64_t n = 2; n <= 37; n++)
         for (TermKind kind = 0; kind <= (n % 2 ? TERM_DST4 : TERM_IMDCT); kind++)
             check_in_all_settings(t, ATOM(t, kind, n), &tally);
     for (int i = 0; i < LENGTH(others); i++) check_in_all_settings(t, parsed(t, others[i]), &tally);
+    for (int i = 0; i < LENGTH(beyond); i++) check_in_all_settings(t, parsed(t, beyond[i]), &tally);
     assert_all_used(&tally);
 }
 
@@ -109,7 +132,8 @@ TERMS_TEST(every_choice_for_a_stream_or_par_tag_is_the_same_matrix) {
                                            "L(144,4) * DFT(144)",
                                            "IDFT(144) * L(144,36)",
                                            "DFT(12,16)",
-                                           "RDFT(16,18)"};
+                                           "RDFT(16,18)",
+                                           "around(DFT(128), cdata(d,128))"};
     const Target target = {tiny_machine(), sizeof(double)};
     Tally tally = tally_of(stream_rules);
     for (int vec = 2; vec <= 4; vec *= 2) {

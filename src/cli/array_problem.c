@@ -154,9 +154,7 @@ static bool shape_by_factors(Context *context, const Term *formula, const Array 
 static bool shape_by_operands(Context *context, const Term *formula, const Array *in, int first, Array *out) {
     Sliding axes[MAX_FILTER_AXES] = {{formula->param[0], .length = formula->param[0]},
                                      {formula->param[2], .length = formula->param[1]}};
-    int rank = formula->kind == TERM_CONVOLUTION ? axes_of_convolution(context, formula, axes)
-               : formula->kind == TERM_MATMUL    ? 2
-                                                 : 0;
+    int rank = formula->kind == TERM_MATMUL ? 2 : axes_of_convolution(context, formula, axes);
     if (rank < 2 || (first == in->rank - 1 && in->rank == 1)) return false;
     for (int i = 0; i < rank; i++) {
         if (rank > in->rank || in->shape[in->rank - rank + i] != axes[i].length)

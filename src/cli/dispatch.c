@@ -4,6 +4,7 @@
 #include "cli/array_problem.h"
 #include "cli/help.h"
 #include "cli/operands.h"
+#include "formula/operands.h"
 #include "formula/syntax.h"
 #include "plan/wisdom/verify.h"
 
@@ -54,6 +55,8 @@ static void run_command(Context *context, Tool *tool) {
     if (o->formula_file) call->formula = read_text_file(context, o->formula_file, MAX_FORMULA_BYTES);
     if (command->use & FOR_PLANS || command->use & FOR_SEARCH)
         load_data(call, command->use & (FOR_EXPLAIN | FOR_VERIFY | FOR_BENCH | FOR_MODEL));
+    if (command->use & (FOR_GEN | FOR_CODELET) && strstr(call->formula, "data"))
+        with_its_data(&call->terms, parse_given(call, NULL));
     /* These commands hand the text to the library, which knows no file's name. */
     if (o->formula_file && (command->use & ~FOR_MPI) < FOR_SEARCH && !kinds_named(context, call->formula).count)
         parse_given(call, NULL);

@@ -60,7 +60,7 @@ static bool has_filter_or_walsh(const Term *term) {
 /* Those are real only for speed: they take a complex signal part by part, or with complex taps. */
 static const Term *for_complex_signals(Invocation *call, const Term *formula) {
     if (!has_filter_or_walsh(formula) || !term_is(formula, GIVES_REAL) || formula->has_squares) return formula;
-    if (is_filter(formula) && formula->has_data) {
+    if (is_filter(formula) && formula->kind != TERM_BANK && formula->has_data) {
         call->terms = (Terms){call->context, .data = call->terms.data};
         make_data_complex(call);
         return formula_parse(&call->terms, call->formula);

@@ -78,6 +78,7 @@ const Term *convolution_on(Terms *t, const Term *kernel, const Sliding *axes, in
 }
 
 int axes_of_convolution(Context *context, const Term *convolution, Sliding axes[MAX_FILTER_AXES]) {
+    if (convolution->kind != TERM_CONVOLUTION) return 0;
     for (int64_t i = 1; i < convolution->count; i++) axes[i - 1] = sliding_of(context, convolution->child[i]);
     return (int)convolution->count - 1;
 }

@@ -32,7 +32,7 @@ Sliding sliding_of(Context *context, const Term *term);
 /* The kernel, and then the frames of each axis. It is real if the kernel is. */
 const Term *convolution(Terms *t, const Term *const *children, int64_t count);
 const Term *convolution_on(Terms *t, const Term *kernel, const Sliding *axes, int rank);
-/* Returns the rank. */
+/* Returns the rank, or 0 for any other term. */
 int axes_of_convolution(Context *context, const Term *convolution, Sliding axes[MAX_FILTER_AXES]);
 
 /* From [channel][n] to [count][filter], of which the first rows are kept, with taps [filter][channel][tap]. Channels

@@ -10,6 +10,9 @@
 
 #include <string.h>
 
+/* malloc maps one this large afresh for each call. */
+enum { HUGE_WORKSPACE_BYTES = 32 << 20 };
+
 /* Further than any sum of a few true offsets. */
 static int64_t gap_for(const Term *formula) {
     enum { ARRAYS = 32 };
@@ -125,7 +128,9 @@ static void print_entries(const Unit *unit, const char *macro, int64_t workspace
     if (fills) TEMPLATE(text, "once.in", name);
     text_print(text, "    return %s_run(%s, work);\n}\n", name, arguments);
     if (workspace_bytes > STACK_WORKSPACE_BYTES) {
-        TEMPLATE(text, "heap.in", name, arrays, arguments, macro);
+        Text advice = text_create(text->context);
+        if (workspace_bytes > HUGE_WORKSPACE_BYTES) TEMPLATE(&advice, "huge_pages.in", macro);
+        TEMPLATE(text, "heap.in", name, arrays, arguments, macro, advice.bytes);
         return;
     }
     const char *real = real_type(unit->target->real_bytes);
@@ -158,7 +163,9 @@ Generated generate_standalone(Terms *t, const Request *request, Compilation comp
     Text source = opening_comment(context, request->formula, description_of(&unit, request, &compiled));
     Text header = header_with(context, &source, wishes->name, declarations);
     text_print(&source, "\n%s", file.has_filler ? "#include <math.h>\n" : "");
-    if (bytes > STACK_WORKSPACE_BYTES) text_print(&source, "#ifndef %s_NO_HEAP\n#include <stdlib.h>\n#endif\n", macro);
+    if (bytes > STACK_WORKSPACE_BYTES)
+        text_print(&source, "#ifndef %s_NO_HEAP\n#include <stdlib.h>\n%s#endif\n", macro,
+                   bytes > HUGE_WORKSPACE_BYTES ? "#ifdef __linux__\n#include <sys/mman.h>\n#endif\n" : "");
     if (program.calls_blas) text_print(&source, "#include <cblas.h>\n");
     print_includes(&source, wishes->style.dialect);
     text_print(&source, "\n%s", declarations);

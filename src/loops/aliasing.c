@@ -34,6 +34,8 @@ bool views_part_cleanly(const View *a, const View *b, const Nest *nest, Stride a
     if (a->map_moves || b->map_moves) return false;
     int64_t step = llabs(a_stride.address);
     Footprint x = footprint_of(a, nest, step), y = footprint_of(b, nest, step);
-    int64_t period = gcd(x.period, y.period);
+    int64_t period = gcd(x.period, y.period), whole_periods = period ? (y.low - x.low) / period * period : 0;
+    y.low -= whole_periods;
+    y.high -= whole_periods;
     return max64(x.high, y.high) - min64(x.low, y.low) < step && (period == 0 || period >= count * step);
 }

@@ -169,6 +169,17 @@ static const Port *borrowed_place(const Stage *stage, Order order, const Port *s
     return stage->result.is_real || !port_data(place)->is_real ? place : NULL;
 }
 
+/* A fused stage pads and cuts for itself, so its input can be the front of the buffer that its result will fill. */
+static const Port *front_of_result(Lowering *l, const Nest *nest, const Stage *stage, const Stage *next, Port result) {
+    if (!stage->boundary || stage->boundary->kind != TERM_IN_PLACE || !next->second_body || !next->boundary)
+        return NULL;
+    if (port_data(&result)->map || view_length(port_data(&result)) < stage->result.length ||
+        port_data(&result)->is_real > stage->result.is_real)
+        return NULL;
+    result = port_slice(l->context, nest, result, 0, stage->result.length);
+    return port_data(&result)->map ? NULL : COPY(l->context, Port, &result, 1);
+}
+
 static Port through_diagonals(Lowering *l, const Nest *nest, Port port, Moves moves) {
     for (int i = 0; i < moves.count; i++) port = with_move(l, nest, port, moves.items[i], false);
     return port;
@@ -202,7 +213,7 @@ static void lower_stages(Lowering *l, Stages stages, const Site *site) {
     Allocation allocations[2] = {{0}, {0}}; /* a buffer is free again after the stage that reads it */
     sites[0].from = gathering(l, nest, site->from, stages.items[0].gather);
     const Port *source = order_of(l->context, stages.items).moves_back ? &site->from : &sites[0].from;
-    Port next_target = site->to;
+    Port next_target = site->to, next_result = site->to;
     bool next_is_apart = false; /* it reorders into a buffer of its own */
     for (int s = stages.count - 1, turn = 0; s >= 0; s--) {
         const Stage *stage = &stages.items[s];
@@ -211,6 +222,7 @@ static void lower_stages(Lowering *l, Stages stages, const Site *site) {
         if (s < stages.count - 1) {
             const Port *borrowed =
                 borrowed_place(stage, order, s == 0 ? source : NULL, next_is_apart ? NULL : &next_target);
+            if (!borrowed) borrowed = front_of_result(l, nest, stage, stage + 1, next_result);
             /* A result that is to go past the caches must not have been in them. */
             if (borrowed && site->to.bypasses && ports_share_memory(borrowed, &site->to)) borrowed = NULL;
             result = borrowed ? *borrowed
@@ -226,6 +238,7 @@ static void lower_stages(Lowering *l, Stages stages, const Site *site) {
         }
         next_is_apart = order.moves_back && stage->boundary && stage->boundary->kind == TERM_BUFFER;
         sites[s].nest = *nest;
+        next_result = result;
 
         next_target = scattering(l, nest, result, stage->scatter, order.moves_back, stage->scatter.count, &detours[s]);
         sites[s].to = scattering(l, nest, next_target, stage->scatter, 0, order.moves_back, &detours[s]);

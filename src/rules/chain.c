@@ -2,6 +2,7 @@
 
 #include "formula/duals.h"
 #include "formula/operands.h"
+#include "rules/dft.h"
 #include "rules/stream/stream.h"
 #include "rules/two_stages.h"
 
@@ -31,8 +32,10 @@ const Term *fused_chain(Terms *t, Flank after, const Term *diagonal, Flank befor
                                   on_axis(t, 1, before.selection, count));
     if (is_repetition(before.others) && is_repetition(after.others)) return columns;
     bool is_real = term_is(before.outermost, GIVES_REAL);
-    return PRODUCT(t, kron(t, identity(t, rows_out), after.others),
-                   spread_rows(t, TERM_BUFFER, rows_out, count, is_real, setting), columns,
+    int64_t rows = max64(rows_in, rows_out); /* so that one buffer serves both ways */
+    return PRODUCT(t, kron(t, identity(t, rows_out), after.others), on_axis(t, 1, window(t, rows_out, rows, 0), count),
+                   spread_rows(t, TERM_BUFFER, rows, count, is_real, setting),
+                   on_axis(t, 1, window(t, rows, rows_out, 0), count), columns,
                    spread_rows(t, TERM_IN_PLACE, rows_in, count, is_real, setting),
                    kron(t, identity(t, rows_in), before.others));
 }
@@ -111,7 +114,9 @@ void offer_rows(const Term *transform, const Setting *setting, Choices *choices)
     int64_t n = transform->columns, fewest = FEWEST_ROWS * (is_dft(transform) ? 1 : 2), offered = 0;
     if (setting->stream.bytes)
         fewest = max64(fewest, ROWS_IN_FAST_MEMORY * n * element_bytes(setting->target) / setting->stream.bytes);
-    for (int64_t a = min64(fewest, divisor_up_to_root(n, n)); a * a <= WIDEST_RATIO * n && offered < OFFERED; a++) {
+    if (!is_dft(transform)) fewest = min64(fewest, MAX_RADIX / 2); /* its columns are quick only as one kernel */
+    for (int64_t a = min64(fewest, divisor_up_to_root(n, n));
+         a * a <= WIDEST_RATIO * n && (is_dft(transform) || a <= MAX_RADIX) && offered < OFFERED; a++) {
         if (a < FEWEST_ROWS || n % (a * copies_in_a_vector(transform, setting))) continue;
         offer(choices, n, (unsigned)a);
         offered++;

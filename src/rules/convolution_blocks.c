@@ -2,6 +2,7 @@
 #include "rules/convolution_blocks.h"
 
 #include "base/q15.h"
+#include "rules/stream/stream.h"
 #include "rules/stretches.h"
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
 
 static Axes axes_of(Context *context, const Term *term) {
     Axes a = {0};
-    if (term->kind == TERM_CONVOLUTION) a.rank = axes_of_convolution(context, term, a.axes);
+    a.rank = axes_of_convolution(context, term, a.axes);
     return a;
 }
 
@@ -44,6 +45,13 @@ static int64_t shortest_block(Sliding axis, int rank) {
                  next_power_of_two((rank == 1 ? LEAST_OVERLAPS : LEAST_OVERLAPS - 1) * (axis.taps - 1)));
 }
 
+bool has_few_taps(const Term *convolution, const Setting *setting) {
+    enum { FEW_ON_A_LINE = 14, FEW_IN_A_BOX = 27, COMPLEX_TAP = 3 }; /* the last in real ones */
+    int64_t taps = convolution->child[0]->rows, weight = term_is(convolution, TAKES_REAL) ? 1 : COMPLEX_TAP;
+    return taps == 1 ||
+           (!setting->exhaustive && weight * taps <= (convolution->count == 2 ? FEW_ON_A_LINE : FEW_IN_A_BOX));
+}
+
 bool has_many_blocks(Sliding axis) {
     enum { MANY = 32 };
     return axis.count > MANY * shortest_block(axis, 1);
@@ -53,7 +61,7 @@ bool has_many_blocks(Sliding axis) {
 static void block_lengths(const Term *term, const Setting *setting, Choices *choices) {
     enum { LONGEST_RATIO = 8, LONGEST_RATIO_OF_A_SIDE = 2, MOST_AXES_CUT = 2 };
     Axes a = axes_of(choices->context, term);
-    for (int i = 0; i < a.rank && i < MOST_AXES_CUT && !choices->list.count; i++) {
+    for (int i = 0; i < a.rank && i < MOST_AXES_CUT && !has_few_taps(term, setting) && !choices->list.count; i++) {
         int64_t shortest = shortest_block(a.axes[i], a.rank),
                 longest = shortest * (a.rank == 1 ? LONGEST_RATIO : LONGEST_RATIO_OF_A_SIDE);
         for (int64_t n = shortest; n <= longest && FEWEST_BLOCKS * (n - a.axes[i].taps) < a.axes[i].count; n *= 2)
@@ -62,9 +70,9 @@ static void block_lengths(const Term *term, const Setting *setting, Choices *cho
 }
 
 /* Blocks start on whole vectors. */
-static int64_t block_hop(int64_t length, int64_t taps, const Setting *setting) {
-    int64_t hop = length - taps + 1, vector = 2 * (int64_t)setting->vec;
-    return hop > 4 * vector ? hop / vector * vector : hop;
+static int64_t block_hop(int64_t length, int64_t taps, int64_t vector) {
+    int64_t hop = length - taps + 1;
+    return hop > 4 * vector ? hop - hop % vector : hop;
 }
 
 /* Overlapping frames of the input each give their valid outputs. */
@@ -72,7 +80,7 @@ static const Term *overlap_save(Terms *t, const Term *term, const Setting *setti
     Axes a = axes_of(t->context, term);
     int cut = (int)block.variant;
     Sliding axis = a.axes[cut];
-    int64_t outputs = block_hop(block.value, axis.taps, cut == a.rank - 1 ? setting : &(Setting){0}), outer = 1,
+    int64_t outputs = block_hop(block.value, axis.taps, cut == a.rank - 1 ? 2 * setting->vec : 1), outer = 1,
             outer_count = 1;
     for (int i = 0; i < cut; i++) {
         outer *= a.axes[i].length;
@@ -82,8 +90,13 @@ static const Term *overlap_save(Terms *t, const Term *term, const Setting *setti
     a.axes[cut] = valid_sliding(outputs, axis.taps, 1);
     const Term *each =
         PRODUCT(t, exchanged(t, outer_count, outputs, inner_count), convolution_on(t, term->child[0], a.axes, a.rank));
-    return PRODUCT(t, exchanged(t, axis.count, outer_count, inner_count),
-                   block_by_block(t, each, axis, outputs, outer, inner));
+    const Term *all = PRODUCT(t, exchanged(t, axis.count, outer_count, inner_count),
+                              block_by_block(t, each, axis, outputs, outer, inner));
+    /* The tags reach down to the innermost blocks, which must then need no panels of their own. */
+    int64_t room = setting->stream.bytes, tile = a.rank == 1 ? block.value : 2 * block.value * block.value;
+    bool fetches = room && a.rank <= 2 && data_bytes(term, setting->target) > room &&
+                   tile * element_bytes(setting->target) <= room;
+    return fetches ? PRODUCT(t, fetched(t, term->rows), all, fetched(t, term->columns)) : all;
 }
 
 const Rule convolution_overlap_save = {"overlap-save", SUBJECT_ANY, block_lengths, overlap_save};
@@ -98,7 +111,7 @@ static void lengths_if_exhaustive(const Term *term, const Setting *setting, Choi
 /* Blocks of the input each give their full outputs, which overlap and are added. */
 static const Term *overlap_add(Terms *t, const Term *term, const Setting *setting, Choice block) {
     Sliding axis = *axes_of(t->context, term).axes;
-    int64_t hop = block_hop(block.value, axis.taps, setting), count = ceiling_division(axis.length, hop);
+    int64_t hop = block_hop(block.value, axis.taps, 2 * setting->vec), count = ceiling_division(axis.length, hop);
     Sliding full = sliding_for(t->context, MODE_FULL, hop, axis.taps);
     const Term *sums = overlap_added(t, frames(t, count, full.count, hop), term_is(term, TAKES_REAL));
     return PRODUCT(t, window(t, axis.count, sums->rows, axis.start + axis.taps - 1), sums,

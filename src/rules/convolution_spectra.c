@@ -71,6 +71,7 @@ static void offer_last_axis(const Term *term, Sliding last, unsigned variant, co
     for (int halves = 1; halves <= (term_is(term, TAKES_REAL) ? 2 : 1); halves++) {
         Choices lengths = {choices->context};
         offer_smooth_lengths(max64(ceiling_division(least_length(last), halves), 2), setting, &lengths);
+        if (is_power_of_two(lengths.list.items->value) && !setting->exhaustive) lengths.list.count = 1;
         for (int i = 0; i < lengths.list.count; i++)
             offer_length(term, halves * lengths.list.items[i].value, variant | (halves > 1 ? RIGHT_ANGLE : 0), setting,
                          choices);
@@ -79,8 +80,8 @@ static void offer_last_axis(const Term *term, Sliding last, unsigned variant, co
 
 static void lengths(const Term *term, const Setting *setting, Choices *choices) {
     Sliding axes[MAX_FILTER_AXES];
-    int rank = term->kind == TERM_CONVOLUTION ? axes_of_convolution(choices->context, term, axes) : 0;
-    if (!rank || term->child[0]->rows == 1 || (rank == 1 && has_many_blocks(*axes))) return;
+    int rank = axes_of_convolution(choices->context, term, axes);
+    if (!rank || has_few_taps(term, setting) || (rank == 1 && has_many_blocks(*axes))) return;
     bool has_period = false, is_awkward = false;
     for (int i = 0; i < rank; i++) {
         has_period |= is_periodic(axes[i]);
@@ -95,15 +96,21 @@ typedef struct {
     const Term *transform, *signal, *kernel, *result;
 } Axis;
 
+/* ramp(n, order); for data in rows, from one table for the rows and one for the columns. */
+static const Term *turning(Terms *t, int64_t n, int64_t order, int64_t rows, const Setting *setting) {
+    int64_t row = n / max64(rows, 1);
+    return kron(t, ATOM(t, TERM_RAMP, n / row, order / row), stored(t, ATOM(t, TERM_RAMP, row, order), setting));
+}
+
 /* Modulo x^n + 1, a real polynomial is the complex one of its two halves modulo x^(n/2) - i, and that is circular in
  * a variable that is turned by a little. So a real convolution costs half, with nothing to untangle. */
-static Axis right_angled(Terms *t, Embedding e, int64_t n, const Setting *setting) {
+static Axis right_angled(Terms *t, Embedding e, int64_t n, int64_t rows, const Setting *setting) {
     const Term *pack = ATOM(t, TERM_PACK, n / 2), *halves = stride_permutation(t, n, n / 2),
-               *turn = stored(t, ATOM(t, TERM_RAMP, n / 2, -2 * n), setting);
+               *turn = turning(t, n / 2, -2 * n, rows, setting);
     return (Axis){ATOM(t, TERM_DFT, n / 2), PRODUCT(t, turn, pack, halves, e.signal),
                   PRODUCT(t, turn, pack, halves, e.kernel),
                   PRODUCT(t, e.result, stride_permutation(t, n, 2), ATOM(t, TERM_UNPACK, n / 2),
-                          stored(t, ATOM(t, TERM_RAMP, n / 2, 2 * n), setting))};
+                          turning(t, n / 2, 2 * n, rows, setting))};
 }
 
 static const Term *spectrum_of(Terms *t, const Term *kernel, const Term *transform, int64_t length,
@@ -135,7 +142,7 @@ static const Term *through_spectra(Terms *t, const Term *term, const Setting *se
     int rank = axes_of_convolution(t->context, term, slidings);
     Embedding e = embedded(t, slidings[rank - 1], choice.value, choice.variant);
     Axis a = choice.variant & RIGHT_ANGLE
-                 ? right_angled(t, e, choice.value, setting)
+                 ? right_angled(t, e, choice.value, choice.variant >> ROWS_SHIFT, setting)
                  : (Axis){ATOM(t, term_is(term, TAKES_REAL) ? TERM_RDFT : TERM_DFT, choice.value), e.signal, e.kernel,
                           e.result};
     if (rank == 1) return along_one_axis(t, term->child[0], a, choice.variant >> ROWS_SHIFT, setting);

@@ -116,7 +116,11 @@ bool exceeds_fast_memory(const Term *term, const Setting *setting) {
     enum { CACHES_WITHOUT_PANELS = 4 };
     if (!setting->stream.bytes) return false;
     if (is_dft(term)) return dft_exceeds(term, setting);
+    if (term->kind == TERM_CONVOLUTION || term->kind == TERM_FIR)
+        return true; /* what it becomes may be longer than it is */
     int64_t bytes = data_bytes(term, setting->target);
+    if (term->kind == TERM_PRODUCT && (term->has_data || term->second.length))
+        bytes = max64(bytes, term->widest * element_bytes(setting->target));
     if (bytes <= setting->stream.bytes) return false;
     bool is_strict = setting->memory_limit || setting->target->machine.local_store_bytes;
     if (is_strict || !has_children(term) || term->lanes || term_is(term, IS_BROKEN_DOWN) ||

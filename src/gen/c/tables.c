@@ -117,7 +117,9 @@ static int source_for(Filler *f, const Diagonal *atom) {
                    term->kind == TERM_CHIRP);
     else
         text_print(&f->source_list, "        {%s, 0, 0},\n",
-                   atom && atom->summed ? print_spectrum(f, term->child[0], name) : print_values(f, atom, name));
+                   atom && atom->summed && term_is(term->child[0], IS_LINEAR) && !term->has_data
+                       ? print_spectrum(f, term->child[0], name)
+                       : print_values(f, atom, name));
     return f->sources.count - 1;
 }
 

@@ -33,7 +33,10 @@ TwiddledColumns twiddled_columns(Terms *t, const Term *dft, int64_t a, const Set
     /* The two tables are about as long as each other. */
     for (int64_t wider = 2 * width; wider * wider <= b; wider += width)
         if (b % wider == 0) low = wider;
-    return (TwiddledColumns){in_column_panels(t, column, b, width, setting),
+    /* In several passes, a real column would end with a copy. */
+    const Term *columns = is_dft(dft) ? in_column_panels(t, column, b, width, setting)
+                                      : kron(t, kernel(t, column), lanes(t, b, copies_in_a_vector(column, setting)));
+    return (TwiddledColumns){columns,
                              split_twiddles(t, min64(column->rows, column->columns), (Columns){0, b, b}, low, order)};
 }
 
