@@ -10,7 +10,6 @@ static const double START_HZ = 500, HZ_PER_SECOND = 2000;
 static float signal[SAMPLES], window[FRAME], power[FRAMES][BINS];
 
 static int loudest_bin(int frame) {
-
     int best = 0;
     for (int k = 1; k < BINS; k++)
         if (power[frame][k] > power[frame][best]) best = k;
