@@ -101,6 +101,7 @@ def test_matrix_products():
     assert_close(run("MatMul(33,50,21, columns)", a[0].T.ravel(), *saved("second", b.T)), (a[0] @ b).T.ravel())
     for formula in ("MatMul(37,22,45)", "MatMul(32, blocks, 2)", "MatMul(24, columns)"):
         assert "failed" not in whorl("search", formula, "--strategy", "exhaustive", "--threads", "2")
+    assert "failed" not in whorl("search", "MatMul(1030)", "--time-limit", "1")
     assert "strassen 3" in whorl("explain", "MatMul(8191)", "--stage", "rules")
 
 

@@ -23,6 +23,10 @@ Complex *sample_vectors(Context *context, int64_t count) {
     return x;
 }
 
+static bool is_large_product(const Term *term) {
+    return term->kind == TERM_MATMUL && term->param[1] > 32 * MOST_PRODUCTS / term->rows;
+}
+
 static const Term *quick_to_evaluate(Terms *t, const Term *formula, int64_t elements) {
     if (formula->kind == TERM_IMPORT) return quick_to_evaluate(t, formula->child[0], elements);
     if (is_directive(formula) || (term_is(formula, IS_BROKEN_DOWN) && !formula->has_imports)) return formula;
@@ -33,17 +37,44 @@ static const Term *quick_to_evaluate(Terms *t, const Term *formula, int64_t elem
     }
     enum { PRODUCTS_IN_A_STORED_ONE = 16 }; /* a filter's definition keeps all its products */
     int64_t each = is_filter(formula) ? PRODUCTS_IN_A_STORED_ONE * formula->child[0]->rows : formula->widest;
-    if (formula->kind == TERM_MATMUL) {
-        if (formula->param[1] > 32 * MOST_PRODUCTS / formula->rows)
-            context_fail(t->context, WHORL_TOO_LARGE, "a MatMul of more than 2^30 products is too large to check");
-        return formula;
-    }
-    if (each <= MOST_PRODUCTS / max64(elements, formula->widest)) return formula;
+    if (is_large_product(formula))
+        context_fail(t->context, WHORL_TOO_LARGE, "a MatMul of more than 2^30 products is too large to compare");
+    if (formula->kind == TERM_MATMUL || each <= MOST_PRODUCTS / max64(elements, formula->widest)) return formula;
     Target target = {machine_pretending(ISA_INTERPRETER), sizeof(double)};
     return search_solution(search_create(t, formula, (Setting){.target = &target, .vec = 1, .lanes = 1}, 1)).term;
 }
 
 const Term *reference_of(Terms *t, const Term *formula) { return quick_to_evaluate(t, formula, formula->widest); }
+
+static const Term *large_products_by_blas(Terms *t, const Term *term) {
+    if (is_large_product(term)) return atom(t, TERM_GEMM, term->param);
+    if (!term->calls_blas || !has_children(term)) return term;
+    const Term **children = NEW(t->context, const Term *, term->count);
+    for (int64_t i = 0; i < term->count; i++) children[i] = large_products_by_blas(t, term->child[i]);
+    return with_children(t, term, children);
+}
+
+/* Long double would take minutes on a large matrix product, so that is one call of the BLAS in f64. */
+static Complex *exact_result(Terms *t, const Term *formula, const Complex *x) {
+    Context *context = t->context;
+    const Term *plain = large_products_by_blas(t, formula);
+    if (plain == formula) return evaluate(context, reference_of(t, formula), x, 1);
+    Request request = contiguous_request(context, (Target){machine_current(context), sizeof(double)}, plain, false);
+    bool takes_real = term_is(plain, TAKES_REAL), gives_real = result_is_real(plain, takes_real);
+    double *in = NEW(context, double, 2 * plain->columns), *out = NEW(context, double, 2 * plain->rows);
+    probe_write_input(&(Probe){plain, sizeof(double), x}, in);
+    pipeline_run_once(t, &request, pipeline_rewrite(t, &request).formula, in,
+                      sample_second(context, plain, sizeof(double)), out);
+    Complex *y = NEW(context, Complex, plain->rows);
+    for (int64_t i = 0; i < plain->rows; i++)
+        y[i] = gives_real ? (Complex){out[i], 0} : (Complex){out[2 * i], out[2 * i + 1]};
+    return y;
+}
+
+double roundings_allowed(const Term *formula) {
+    enum { USUAL = 64, GROWTH_OF_STRASSEN = 1 << 6 }; /* each of up to six steps doubles the error */
+    return formula->calls_blas ? USUAL * GROWTH_OF_STRASSEN : USUAL;
+}
 
 double unit_roundoff(whorl_type type) { return type == WHORL_F32 ? 0x1p-24 : 0x1p-53; }
 
@@ -58,7 +89,7 @@ Probe probe_create(Terms *t, const Request *request) {
     const Term *formula = request->formula;
     int bytes = request->target.real_bytes;
     const Complex *x = sample_vectors(t->context, formula->columns);
-    Complex *exact = evaluate(t->context, reference_of(t, formula), x, 1);
+    Complex *exact = exact_result(t, formula, x);
     for (int64_t i = 0; i < formula->rows && is_fixed_point(bytes); i++)
         exact[i] = complex_product(exact[i], (Complex){1.0L / (long double)request->divisor, 0});
     double rounding = is_fixed_point(bytes) ? fixed_rounding(exact, formula->rows)

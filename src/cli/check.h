@@ -26,7 +26,7 @@ void probe_write_input(const Probe *probe, void *in);
 double probe_error(const Probe *probe, const void *out);
 
 /* Code with more error than so many roundings is wrong. */
-enum { ROUNDINGS_ALLOWED = 64 };
+double roundings_allowed(const Term *formula);
 
 /* That of a plan. */
 double plan_error(Invocation *call, const whorl_plan *plan, const Term *formula);

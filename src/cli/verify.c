@@ -60,7 +60,7 @@ static bool same_matrix(Terms *t, const Term *a, const Term *b) {
 static bool code_matches(Invocation *call, const Term *formula) {
     whorl_problem problem = problem_for(call, call->formula);
     double error = plan_error(call, plan_for(call, &problem), formula), roundings = error / unit_roundoff(problem.type);
-    bool matches = roundings <= ROUNDINGS_ALLOWED;
+    bool matches = roundings <= roundings_allowed(formula);
     printf("%s: the compiled code's relative error is %.2g, %.2f roundings\n", matches ? "equal" : "different", error,
            roundings);
     return matches;

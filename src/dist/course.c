@@ -207,7 +207,7 @@ const Term *course_term(Terms *t, const Course *course) {
         PUSH(t->context, factors, placement_term(t, leg->entry));
     }
     int64_t n = placement_size(course->legs.items[0].entry);
-    TermKind word = (TermKind)(TERM_ALL_TO_ALL + course->exchange - WHORL_ALL_TO_ALL);
+    TermKind word = word_for_exchange(course->exchange);
     if (course->legs.count > 1) PUSH(t->context, factors, ATOM(t, word, n, word == TERM_SHARED ? 0 : course->chunks));
     return product(t, factors.items, factors.count);
 }

@@ -136,7 +136,7 @@ static void walk(Flattener *f, const Term *term, int64_t outer, int64_t inner) {
     if (term->kind == TERM_KRONECKER || is_distribution(term)) {
         walk_factors(f, term, outer, inner);
     } else if (is_exchange(term)) {
-        f->result.exchange = (whorl_exchange)(WHORL_ALL_TO_ALL + term->kind - TERM_ALL_TO_ALL);
+        f->result.exchange = exchange_named(term->kind);
         f->result.chunks = (int)max64(term->param[1], 1);
     } else if (term->kind == TERM_DIST ||
                (term->kind == TERM_PRODUCT && is_worth_opening(term, has_few_copies || outer * inner == 1))) {

@@ -50,3 +50,11 @@ const Term *operation_term(Terms *t, const Operation *operation);
 /* Cuts the placement for the operation, and moves it on to after that. False if the operation would need an exchange.
  */
 bool work_in(Context *context, Operation *operation, Placement *placement);
+
+/* The two lists are in one order. */
+static inline whorl_exchange exchange_named(TermKind word) {
+    return (whorl_exchange)(WHORL_ALL_TO_ALL + word - TERM_ALL_TO_ALL);
+}
+static inline TermKind word_for_exchange(whorl_exchange exchange) {
+    return (TermKind)(TERM_ALL_TO_ALL + exchange - WHORL_ALL_TO_ALL);
+}

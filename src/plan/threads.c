@@ -22,12 +22,13 @@ Compilation spread_over_threads(Terms *t, const Request *request, const Term *fi
 int threads_for(Terms *t, const Request *request, Solution serial) {
     if (serial.term->threads || request->threads < 2) return 1;
     if (request->exact_threads) return request->threads;
-    if (serial.cost.cycles < LEAST_CYCLES) return 1;
     int cores = request->target.machine.cores ? request->target.machine.cores : processors_for_tasks();
     int best = 1, most = (int)min64(request->threads, cores);
     double least = INFINITY;
     for (int threads = 1; threads < 2 * most; threads *= 2) {
         Compilation spread = spread_over_threads(t, request, serial.term, (int)min64(threads, most));
+        /* By this cost, which the formula alone decides: one from wisdom must get the same count. */
+        if (threads == 1 && spread.cost.cycles < LEAST_CYCLES) break;
         if (spread.cost.cycles * GAIN_WORTH_MORE_THREADS > least) continue;
         if (threads > 1 && !is_within_limit(t, request, spread.formula, spread.cost)) break;
         best = (int)min64(threads, most);

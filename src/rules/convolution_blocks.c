@@ -86,7 +86,11 @@ static const Term *overlap_save(Terms *t, const Term *term, const Setting *setti
         outer *= a.axes[i].length;
         outer_count *= a.axes[i].count;
     }
-    int64_t inner = term->columns / outer / axis.length, inner_count = term->rows / outer_count / axis.count;
+    int64_t inner = 1, inner_count = 1;
+    for (int i = cut + 1; i < a.rank; i++) {
+        inner *= a.axes[i].length;
+        inner_count *= a.axes[i].count;
+    }
     a.axes[cut] = valid_sliding(outputs, axis.taps, 1);
     const Term *each =
         PRODUCT(t, exchanged(t, outer_count, outputs, inner_count), convolution_on(t, term->child[0], a.axes, a.rank));

@@ -7,7 +7,7 @@ extern const Rule butterfly, odd_direct, split_radix, prime_factor, cooley_tukey
 
 extern const Rule walsh_stages, walsh_natural, walsh_sequency, chain_fusion, power_sweep, convolution_direct,
     convolution_spectra, convolution_overlap_save, convolution_overlap_add, bank_direct, bank_karatsuba, bank_lifting,
-    fir_history, fir_polyphase, fir_partitioned, strassen;
+    fir_history, fir_polyphase, fir_partitioned, one_blas_call, strassen;
 
 /* Of two results that cost the same, the earlier rule's wins. */
 const Rule *const general_rules[] = {
@@ -50,6 +50,7 @@ const Rule *const general_rules[] = {
     &fir_history,
     &fir_polyphase,
     &fir_partitioned,
+    &one_blas_call,
     &strassen,
     NULL,
 };

@@ -5,7 +5,7 @@
 #include "rules/rule.h"
 #include "rules/two_stages.h"
 
-enum { WINOGRAD = 1, CONVERTS_FIRST = 2, PRODUCTS = 7 };
+enum { WINOGRAD = 1, CONVERTS_FIRST = 2, SPARES_MEMORY = 4, PRODUCTS = 7 };
 
 /* By rows, on the quarters in row-major order. Winograd's sums share their parts, which leaves 15 additions of 18. */
 static const struct {
@@ -28,6 +28,7 @@ typedef struct {
     Terms *terms;
     const Setting *setting;
     unsigned variant;
+    int sparing_steps; /* the outermost ones, which make one product's sums at a time */
 } Builder;
 
 /* Seven blocks that a kernel reaches at once must not fall into the same cache sets. */
@@ -47,15 +48,39 @@ static const Term *seven_sums(Builder b, const char *form, int64_t rows, int64_t
                    quarters(b, rows, columns));
 }
 
+static const Term *one_sum(Builder b, const char *form, int row, int64_t rows, int64_t columns) {
+    int64_t size = rows * columns / 4;
+    return PRODUCT(b.terms, boundary(b.terms, TERM_BUFFER, size),
+                   across(b.terms, signs(b.terms, form + row * (4 + 1), 1, 4), size, b.setting),
+                   quarters(b, rows, columns));
+}
+
+/* Each product's sums are made just before it, which takes a seventh of their memory and reads the quarters again. */
+static const Term *one_at_a_time(Builder b, const Term *half, int64_t m, int64_t k, int64_t n) {
+    Terms *t = b.terms;
+    int form = b.variant & WINOGRAD;
+    const Term *products[PRODUCTS];
+    for (int i = 0; i < PRODUCTS; i++)
+        products[i] =
+            PRODUCT(t, with_second(t, one_sum(b, forms[form].v, i, k, n), half), one_sum(b, forms[form].u, i, m, k));
+    return PRODUCT(t, direct_sum(t, products, PRODUCTS), ATOM(t, TERM_CYCLE, PRODUCTS * m * k, m * k));
+}
+
 static const Term *steps(Builder b, int64_t m, int64_t k, int64_t n, int64_t depth) {
     Terms *t = b.terms;
     if (depth == 0) return ATOM(t, TERM_GEMM, m, k, n);
     int form = b.variant & WINOGRAD;
-    const Term *products = with_second(t, seven_sums(b, forms[form].v, k, n),
-                                       kron(t, ATOM(t, TERM_EACH, PRODUCTS), steps(b, m / 2, k / 2, n / 2, depth - 1)));
+    bool spares_memory = b.sparing_steps-- > 0;
+    const Term *half = steps(b, m / 2, k / 2, n / 2, depth - 1);
+    const Term *products =
+        spares_memory
+            ? one_at_a_time(b, half, m, k, n)
+            : PRODUCT(t,
+                      with_second(t, seven_sums(b, forms[form].v, k, n), kron(t, ATOM(t, TERM_EACH, PRODUCTS), half)),
+                      seven_sums(b, forms[form].u, m, k));
     return PRODUCT(t, transposed(t, quarters(b, m, n)),
                    across(t, signs(t, forms[form].w, 4, PRODUCTS), m * n / 4, b.setting), seven_blocks(b, m * n / 4),
-                   products, seven_sums(b, forms[form].u, m, k));
+                   products);
 }
 
 /* Between a matrix and a buffer that has it with zeros up to whole blocks, or in block order, or both. */
@@ -79,16 +104,25 @@ static const Term *converted(Builder b, int64_t rows, int64_t columns, int64_t d
 static void depths(const Term *term, const Setting *setting, Choices *choices) {
     enum { DEEPEST = 6, SMALLEST_BLOCK = 64 }; /* each step costs about a bit of accuracy, or two */
     if (term->kind != TERM_MATMUL) return;
-    offer(choices, 0, 0);
     int64_t least = min64(term->param[0], min64(term->param[1], term->param[2]));
     for (int depth = 1; depth <= DEEPEST && least >> depth >= (setting->exhaustive && depth < 3 ? 1 : SMALLEST_BLOCK);
          depth++)
-        for (unsigned variant = 0; variant <= (setting->exhaustive ? WINOGRAD | CONVERTS_FIRST : 0); variant++)
+        for (unsigned variant = 0; variant <= (setting->exhaustive ? WINOGRAD | CONVERTS_FIRST | SPARES_MEMORY : 0);
+             variant++)
             offer(choices, depth, variant);
 }
 
+/* Fresh pages for large sums cost more than reading the quarters again. Each such step has seven times the terms. */
+static int sparing_steps(const Term *product, const Setting *setting, unsigned variant) {
+    enum { MOST_BYTES_OF_SUMS = 256 << 20, MOST_STEPS = 2 };
+    double bytes = (double)(product->columns + product->second.length) * setting->target->real_bytes * PRODUCTS / 4;
+    int count = 0;
+    while (count < MOST_STEPS && bytes > (double)MOST_BYTES_OF_SUMS * (1 << 2 * count)) count++;
+    return count ? count : (variant & SPARES_MEMORY) != 0;
+}
+
 static const Term *in_steps(Terms *t, const Term *term, const Setting *setting, Choice choice) {
-    Builder b = {t, setting, choice.variant};
+    Builder b = {t, setting, choice.variant, sparing_steps(term, setting, choice.variant)};
     int64_t m = term->param[0], k = term->param[1], n = term->param[2], depth = choice.value, block = 1 << depth;
     const Term *padded = steps(b, round_up(m, block), round_up(k, block), round_up(n, block), depth),
                *second = converted(b, k, n, depth, false);
@@ -98,3 +132,9 @@ static const Term *in_steps(Terms *t, const Term *term, const Setting *setting, 
 }
 
 const Rule strassen = {"strassen", SUBJECT_ANY, depths, in_steps};
+
+static void if_matrix_product(const Term *term, const Setting *setting, Choices *choices) {
+    if (term->kind == TERM_MATMUL) offer(choices, 0, 0);
+}
+
+const Rule one_blas_call = {"blas", SUBJECT_ANY, if_matrix_product, in_steps};

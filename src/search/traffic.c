@@ -79,7 +79,23 @@ static Cost with_trips(const Term *product, const Setting *setting, Cost cost) {
     return cost;
 }
 
+/* Around calls of the BLAS, each buffer is written once and read once, by loops so long that code size does not count.
+ */
+static Cost with_sums_of_blocks(const Term *product, const Setting *setting, Cost cost) {
+    static const double TRIPS = 1.35; /* fitted */
+    const Machine *machine = &setting->target->machine;
+    double bytes = 0;
+    for (int64_t i = 0; i < product->count; i++)
+        if (product->child[i]->kind == TERM_BUFFER)
+            bytes += (double)product->child[i]->rows * setting->target->real_bytes;
+    cost.buffer_bytes += bytes;
+    cost.cycles +=
+        TRIPS * line_cycles(machine, cost.buffer_bytes) * bytes / machine->line_bytes / fmax(product->threads, 1);
+    return cost;
+}
+
 Cost with_traffic(const Term *product, const Setting *setting, Cost cost) {
+    if (product->calls_blas) return with_sums_of_blocks(product, setting, cost);
     for (int64_t i = 0; i < product->count && setting->stream.bytes; i++)
         if (is_streamed(product->child[i])) return with_trips(product, setting, cost);
     const Machine *machine = &setting->target->machine;

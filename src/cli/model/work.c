@@ -54,7 +54,12 @@ static void find_sites(Survey *s, const Node *node, const int64_t *trips, int de
         Site site = {node->kernel, trips, depth};
         for (int i = 0; i < node->kernel->stream_count; i++) site.patterns[i] = pattern_of(s->context, node->kernel, i);
         PUSH(s->context, s->sites, site);
-        PUSH(s->context, s->work.kernels, demand_of(&node->kernel->block, calls));
+        Demand demand = demand_of(&node->kernel->block, calls);
+        double by_blas =
+            calls * blas_products(node->kernel) * node->kernel->block.real_bytes / s->machine->vector_bytes;
+        demand.operations += by_blas;
+        demand.multiplications += by_blas;
+        PUSH(s->context, s->work.kernels, demand);
         s->bypasses |= node->kernel->streams[STREAM_OUT].bypasses;
     }
 }

@@ -89,8 +89,7 @@ const char *course_summary(Context *context, const Course *course) {
                        (long long)min64(d->ranks, ceiling_division(d->n, d->block)));
     text_print(&text, "%s rank%s, %d exchange%s", grid.length ? grid.bytes : "1", grid.length ? "s" : "",
                course->legs.count - 1, course->legs.count == 2 ? "" : "s");
-    if (course->legs.count > 1)
-        text_print(&text, ", %s", spelling_of((TermKind)(TERM_ALL_TO_ALL + course->exchange - WHORL_ALL_TO_ALL))->name);
+    if (course->legs.count > 1) text_print(&text, ", %s", spelling_of(word_for_exchange(course->exchange))->name);
     if (course->legs.count > 1 && course->chunks > 1) text_print(&text, " in %d chunks", course->chunks);
     return text.bytes;
 }

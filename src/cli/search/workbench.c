@@ -101,7 +101,7 @@ static void run_trial(Context *context, void *argument) {
         bench->toolchain ? run_compiled(&terms, trial, compiled, in) : run_here(context, trial, &compiled.program, in);
     double error = probe_error(&bench->probe, out);
     candidate->roundings = error / bench->probe.rounding;
-    if (!(candidate->roundings <= ROUNDINGS_ALLOWED))
+    if (!(candidate->roundings <= roundings_allowed(bench->probe.formula)))
         context_fail(context, WHORL_INVALID, "its result is wrong, by %.2g relative", error);
 }
 
