@@ -1,5 +1,4 @@
-"""Convolutions, filters, wavelets, Walsh-Hadamard and MatMul in the tool and in generated C, against SciPy and PyWavelets."""
-
+"""The words beyond the DFT in the tool and in generated C, against SciPy and PyWavelets."""
 
 from pathlib import Path
 
@@ -25,7 +24,9 @@ def axes(mode, x, h):
 
 
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
-@pytest.mark.parametrize("shapes", [(50, 8), (6, 41), (70000, 30001), (100000, 150), (90, 400, 6, 40), (9, 8, 20, 4, 3, 6)])
+@pytest.mark.parametrize(
+    "shapes", [(50, 8), (6, 41), (70000, 30001), (100000, 150), (90, 400, 6, 40), (9, 8, 20, 4, 3, 6)]
+)
 def test_convolutions_are_scipys(mode, shapes):
     rank = len(shapes) // 2
     for make, field in ((real, "real"), (sample, "I")):
@@ -65,7 +66,10 @@ def coefficients(x, wavelet, mode, levels):
 
 @pytest.mark.filterwarnings("ignore:Level value")
 @pytest.mark.parametrize("mode", ["symmetric", "zero", "periodic", "periodization", "reflect", "constant"])
-@pytest.mark.parametrize("name, shape, levels", [("haar", (37,), 3), ("db2", (20, 33), 2), ("db5", (7,), 2), ("bior2.2", (101,), 3), ("bior4.4", (45, 64), 2)])
+@pytest.mark.parametrize(
+    "name, shape, levels",
+    [("haar", (37,), 3), ("db2", (20, 33), 2), ("db5", (7,), 2), ("bior2.2", (101,), 3), ("bior4.4", (45, 64), 2)],
+)
 def test_wavelets_are_pywavelets(name, shape, levels, mode):
     x = real(*shape)
     arguments = f"({name}, {mode}, {levels}, {', '.join(map(str, shape))})"
@@ -82,7 +86,10 @@ def test_every_daubechies_filter_and_the_callers():
     own, z = pywt.Wavelet(filter_bank=real(4, 5).tolist()), sample(30)
     bands = pywt.dwt(z, own)
     assert_close(run("DWT(f, symmetric, 1, 30)", z, *saved("f", own.filter_bank[:2])), np.concatenate(bands))
-    assert_close(run("IDWT(f, symmetric, 1, 30)", np.concatenate(bands), *saved("f", own.filter_bank[2:])), pywt.idwt(*bands, own))
+    assert_close(
+        run("IDWT(f, symmetric, 1, 30)", np.concatenate(bands), *saved("f", own.filter_bank[2:])),
+        pywt.idwt(*bands, own),
+    )
 
 
 def test_walsh_hadamard():
@@ -116,7 +123,8 @@ def test_generated_code(target):
     program, pair = Program(target), "status = NAME(a[0], a[1], a[2])"
     fixed = program.add(["CONV(h, same(300,70))", *saved("h", h)])
     both = program.add(["CONV(second(real(70)), full(300,70))"], pair)
-    twice = "static double s[MACRO_STATE_BYTES / 8]; status = NAME(a[0], s, a[1]) | NAME((double *)a[0] + 16, s, (double *)a[1] + 16)"
+    twice = "static double s[MACRO_STATE_BYTES / 8]; "
+    twice += "status = NAME(a[0], s, a[1]) | NAME((double *)a[0] + 16, s, (double *)a[1] + 16)"
     stream = program.add(["FIR(h, 16)", *saved("h", h)], "{" + twice + ";}")
     bands = program.add(["DWT(db3, symmetric, 2, 300)"])
     products = program.add(["MatMul(130,131,129)"], pair), program.add([strassen, "--threads", "2"], pair)
@@ -141,7 +149,11 @@ def test_a_long_spectrum_in_generated_code():
 
 @pytest.mark.parametrize(
     "formula, rule",
-    [("FIR(data(h,8), 2000)", "direct-filter"), ("FIR(data(h,200), 50000)", "overlap-save"), ("FIR(data(h,40000), 64)", "partitioned")],
+    [
+        ("FIR(data(h,8), 2000)", "direct-filter"),
+        ("FIR(data(h,200), 50000)", "overlap-save"),
+        ("FIR(data(h,40000), 64)", "partitioned"),
+    ],
 )
 def test_the_default_form_suits_the_filter(formula, rule):
     assert rule in whorl("explain", formula, "--stage", "rules")
@@ -150,7 +162,9 @@ def test_the_default_form_suits_the_filter(formula, rule):
 def test_wisdom_serves_any_data():
     whorl("search", "CONV(data(h,40), same(500,40))", "--time-limit", "0.2", "--save", "w.txt")
     x, h = real(500), real(40)
-    assert "wisdom" in whorl("explain", "CONV(h, same(500,40))", *saved("h", h), "--wisdom", "w.txt", "--stage", "rules")
+    assert "wisdom" in whorl(
+        "explain", "CONV(h, same(500,40))", *saved("h", h), "--wisdom", "w.txt", "--stage", "rules"
+    )
     assert_close(run("CONV(h, same(500,40))", x, *saved("h", h), "--wisdom", "w.txt"), signal.convolve(x, h, "same"))
 
 

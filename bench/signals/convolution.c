@@ -133,7 +133,7 @@ static void release(Rival *r) {
 
 static int read_shape(const char *text, int64_t *n) {
     int rank = 0;
-    for (char *end = NULL; rank < RANK && (!end || *end == 'x'); text = end + 1) n[rank++] = strtol(text, &end, 10);
+    for (char *end = NULL; rank < RANK && *text; text = end + (*end == 'x')) n[rank++] = strtol(text, &end, 10);
     return rank;
 }
 

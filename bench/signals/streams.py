@@ -11,8 +11,8 @@ from ctypes import byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from typing import Any
 
 import numpy as np
-import pywt  # type: ignore[import-not-found]
-from scipy import signal  # type: ignore[import-not-found]
+import pywt
+from scipy import signal
 
 whorl = ctypes.CDLL(sys.argv[1])
 whorl.whorl_filter_run.argtypes = [c_void_p, c_void_p, c_int64, c_void_p]
@@ -44,7 +44,10 @@ def contest(name: str, ours: Callable[[], Any], *rivals: Callable[[], Any]) -> N
             repeats = 1 + int(3e-3 / best[i])
             if best[i] < 3 * min(best[1:]) or i == 0:
                 best[i] = min(best[i], timeit.timeit(run, number=repeats) / repeats)
-    print(f"{name:48} whorl {1e6 * best[0]:10.1f} us  rival {1e6 * min(best[1:]):10.1f}  {min(best[1:]) / best[0]:.2f}", flush=True)
+    print(
+        f"{name:48} whorl {1e6 * best[0]:10.1f} us  rival {1e6 * min(best[1:]):10.1f}  {min(best[1:]) / best[0]:.2f}",
+        flush=True,
+    )
 
 
 def require_agreement(found: Any, expected: Any) -> None:
@@ -52,7 +55,8 @@ def require_agreement(found: Any, expected: Any) -> None:
 
 
 def one_filter(dtype: type, taps: int, n: int) -> None:
-    h, x = (random.standard_normal(length).astype(dtype) for length in (taps, n))
+    h: Any = random.standard_normal(taps).astype(dtype)
+    x: Any = random.standard_normal(n).astype(dtype)
     block = n if n < 100_000 else 0
     made = create(whorl.whorl_filter_create_sized, Fir(h.ctypes.data, (taps, block, 1, 1)), dtype)
     source = x.ctypes.data
@@ -78,7 +82,9 @@ def one_wavelet(dtype: type, name: str, mode: str, shape: tuple[int, ...], level
     flat = pywt.ravel_coeffs(bands)[0].astype(dtype)
     rivals = (lambda: forward(x, wavelet, mode, levels), lambda: backward(bands, wavelet, mode))
     for inverse, (given, expected) in enumerate(((x, flat), (flat, x))):
-        made = create(whorl.whorl_plan_wavelet_sized, Wavelet(name.encode(), (), mode.encode(), shape, levels, inverse), dtype)
+        made = create(
+            whorl.whorl_plan_wavelet_sized, Wavelet(name.encode(), (), mode.encode(), shape, levels, inverse), dtype
+        )
 
         def ours(made: c_void_p = made, source: int = given.ctypes.data, expected: Any = expected) -> Any:
             result = np.empty_like(expected)

@@ -141,12 +141,8 @@ static const char *complaint_about_distribution(TermKind kind, const int64_t *p)
                                                                      : NULL;
 }
 
-/* What is wrong with the arguments, or NULL. The first is known to be positive. */
-static const char *complaint(TermKind kind, const int64_t *p) {
+static const char *complaint_about_signals(TermKind kind, const int64_t *p) {
     switch (kind) {
-    case TERM_DCT1: return p[0] > 1 ? NULL : "the length must be at least 2";
-    case TERM_MDCT:
-    case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
     case TERM_WHT:
     case TERM_SWHT: return is_power_of_two(p[0]) ? NULL : "the length must be a power of two";
     case TERM_MATMUL:
@@ -159,6 +155,16 @@ static const char *complaint(TermKind kind, const int64_t *p) {
     case TERM_EXTENSION:
         return p[1] > 0 && p[3] >= 0 && p[3] < BORDER_COUNT ? NULL
                                                             : "sizes must be positive, and the border from 0 to 5";
+    default: return NULL;
+    }
+}
+
+/* What is wrong with the arguments, or NULL. The first is known to be positive. */
+static const char *complaint(TermKind kind, const int64_t *p) {
+    switch (kind) {
+    case TERM_DCT1: return p[0] > 1 ? NULL : "the length must be at least 2";
+    case TERM_MDCT:
+    case TERM_IMDCT: return p[0] % 2 == 0 ? NULL : "the length must be even";
     case TERM_LANES: return complaint_about_lanes(p[0], p[1], p[2]);
     case TERM_PARALLEL: return p[1] >= 0 && p[1] <= MAX_THREADS ? NULL : "there must be from 1 to 1024 threads";
     case TERM_BLOCK:
@@ -189,7 +195,7 @@ static const char *complaint(TermKind kind, const int64_t *p) {
                    : "m and n must be coprime, a a multiple of n coprime to m, and b a multiple of m coprime to n";
     case TERM_RAMP:
     case TERM_CHIRP: return p[1] != 0 ? NULL : "the order must not be zero";
-    default: return NULL;
+    default: return complaint_about_signals(kind, p);
     }
 }
 

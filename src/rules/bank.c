@@ -88,7 +88,8 @@ static void outputs_together(const Term *term, const Setting *setting, Choices *
 }
 
 static const Term *from_definition(Terms *t, const Term *term, const Setting *setting, Choice outputs) {
-    return direct_form(t, bank_in(t->context, term), outputs.value, setting);
+    Bank b = bank_in(t->context, term);
+    return b.taps ? direct_form(t, b, outputs.value, setting) : term;
 }
 
 const Rule bank_direct = {"direct-filter", SUBJECT_ANY, outputs_together, from_definition, .supersedes_shape = true};

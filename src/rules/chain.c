@@ -43,17 +43,18 @@ const Term *fused_chain(Terms *t, Flank after, const Term *diagonal, Flank befor
 /* Its outermost is NULL unless that is a transform that may apply next to the spectrum. */
 static Flank flank_of(Terms *t, const Term *term, bool is_after) {
     const Term *outermost = term, *others = identity(t, 1);
+    bool commutes = true;
     if (is_after && is_left_first(term)) {
         outermost = term->child[2]->child[0];
         others = term->child[0]->child[1];
     } else if (term->kind == TERM_KRONECKER) {
         outermost = term->child[0];
         others = term->child[1];
-        if (is_after && !term_is(term, IS_LINEAR) && !term_is(others, TAKES_REAL | GIVES_REAL)) return (Flank){0};
+        commutes = !is_after || term_is(term, IS_LINEAR) || term_is(others, TAKES_REAL | GIVES_REAL);
     }
     bool fits = is_dft(outermost) || (is_transform(outermost) && outermost->rows == outermost->columns &&
                                       term_is(outermost, KEEPS_REAL) && others->rows > 1);
-    return fits ? (Flank){outermost, identity(t, outermost->rows), others} : (Flank){0};
+    return (Flank){fits && commutes ? outermost : NULL, identity(t, outermost->rows), others};
 }
 
 /* The choice is where the second transform is among the factors, and the variant how many diagonals follow it. */
@@ -79,13 +80,14 @@ static void if_diagonal_between(const Term *term, const Setting *setting, Choice
 
 static const Term *fuse(Terms *t, const Term *term, const Setting *setting, Choice choice) {
     const Term *const *first = term->child + choice.value, *const *last = first + 1 + choice.variant;
+    Flank after = flank_of(t, *first, true), before = flank_of(t, *last, false);
+    if (!after.outermost || !before.outermost)
+        context_fail(t->context, WHORL_INTERNAL, "a chain was offered that cannot be fused");
     TermList factors = {0};
     for (const Term *const *factor = term->child; factor < term->child + term->count; factor++) {
         if (factor < first || factor > last) PUSH(t->context, factors, *factor);
         if (factor == first)
-            PUSH(t->context, factors,
-                 fused_chain(t, flank_of(t, *first, true), product(t, first + 1, choice.variant),
-                             flank_of(t, *last, false), setting));
+            PUSH(t->context, factors, fused_chain(t, after, product(t, first + 1, choice.variant), before, setting));
     }
     return product(t, factors.items, factors.count);
 }

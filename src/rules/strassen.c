@@ -58,7 +58,7 @@ static const Term *one_sum(Builder b, const char *form, int row, int64_t rows, i
 /* Each product's sums are made just before it, which takes a seventh of their memory and reads the quarters again. */
 static const Term *one_at_a_time(Builder b, const Term *half, int64_t m, int64_t k, int64_t n) {
     Terms *t = b.terms;
-    int form = b.variant & WINOGRAD;
+    unsigned form = b.variant & WINOGRAD;
     const Term *products[PRODUCTS];
     for (int i = 0; i < PRODUCTS; i++)
         products[i] =
@@ -69,7 +69,7 @@ static const Term *one_at_a_time(Builder b, const Term *half, int64_t m, int64_t
 static const Term *steps(Builder b, int64_t m, int64_t k, int64_t n, int64_t depth) {
     Terms *t = b.terms;
     if (depth == 0) return ATOM(t, TERM_GEMM, m, k, n);
-    int form = b.variant & WINOGRAD;
+    unsigned form = b.variant & WINOGRAD;
     bool spares_memory = b.sparing_steps-- > 0;
     const Term *half = steps(b, m / 2, k / 2, n / 2, depth - 1);
     const Term *products =
