@@ -135,6 +135,7 @@ typedef struct whorl_problem {
     whorl_norm norm;
     whorl_input input;
 
+    bool opposite_sign; /* of the exponent in DFT, IDFT, RDFT and IRDFT, as in NumPy's hfft */
     bool in_place;      /* the plan runs with in == out */
     bool destroy_input; /* out of place, it may overwrite the input */
     bool unordered;     /* spectra may be in the order that whorl_plan_order tells */
@@ -200,6 +201,10 @@ WHORL_API whorl_cost whorl_plan_cost(const whorl_plan *plan);
 /* For an axis of kind DFT or IDFT: frequencies[i] gets the frequency at place i of the spectrum, for all n places.
  * Unordered plans of one length and type agree on it. */
 WHORL_API whorl_status whorl_plan_order(const whorl_plan *plan, int axis, int64_t *frequencies);
+
+/* The length from least on at which a DFT should be quickest, for padding; with is_real, an RDFT. It is under twice
+ * least, and 0 if least is negative or past the longest transform. */
+WHORL_API int64_t whorl_fast_length(int64_t least, bool is_real);
 
 /* Convolutions, wavelets and filters; docs/signals.md is their manual. Each takes a whorl_problem, which may be NULL,
  * for its type, batch, threads, effort and so on; that has no kind, n, formula or data. */

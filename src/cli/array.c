@@ -57,7 +57,7 @@ static double real_value(const NpyHeader *header, const unsigned char *from, int
 void array_convert(const NpyHeader *header, const unsigned char *from, const Array *array) {
     int parts = array->is_real ? 1 : 2, stored_parts = header->kind == 'c' ? 2 : 1;
     int bytes = header->item_bytes / stored_parts;
-    int64_t strides[NPY_MAX_RANK], index[NPY_MAX_RANK] = {0}, at = 0;
+    int64_t strides[MAX_ARRAY_RANK], index[MAX_ARRAY_RANK] = {0}, at = 0;
     for (int64_t d = array->rank - 1, stride = 1; d >= 0; stride *= array->shape[d--]) strides[d] = stride;
     for (int64_t i = 0; i < array->count; i++, from += header->item_bytes) {
         for (int part = 0; part < parts; part++) {

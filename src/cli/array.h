@@ -8,7 +8,7 @@ typedef struct {
     whorl_type type;
     bool is_real;
     int rank;
-    int64_t shape[NPY_MAX_RANK], count;
+    int64_t shape[MAX_ARRAY_RANK], count;
     void *data;
 } Array;
 

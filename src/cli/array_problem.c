@@ -2,7 +2,7 @@
 
 #include "base/integers.h"
 #include "formula/atoms.h"
-#include "formula/filters.h"
+#include "formula/shapes.h"
 #include "formula/syntax.h"
 #include "plan/problem.h"
 
@@ -124,46 +124,6 @@ whorl_problem problem_of_kinds(Invocation *call, Kinds kinds, Array *in, Array *
     return problem;
 }
 
-static _Noreturn void fail_on_shape(Context *context, const Array *array, const char *what, int64_t columns) {
-    Text shape = text_create(context);
-    for (int i = 0; i < array->rank; i++) text_print(&shape, "%s%lld", i ? ", " : "", (long long)array->shape[i]);
-    context_fail(context, WHORL_INVALID, "the formula takes %lld values, %s the last axes of an array of shape (%s)",
-                 (long long)columns, what, shape.bytes);
-}
-
-/* Each of the array's axes gets the rows of the factors that make it up. False if the axes cut through a factor. */
-static bool shape_by_factors(Context *context, const Term *formula, const Array *in, int first, Array *out) {
-    TermList factors = {0};
-    list_axes(context, formula, &factors);
-    int next = 0;
-    for (int axis = in->rank - 1; axis >= first; axis--) {
-        int64_t columns = out->shape[axis] = 1;
-        for (; next < factors.count && (columns < in->shape[axis] || axis == first); next++) {
-            columns *= factors.items[next]->columns;
-            out->shape[axis] *= factors.items[next]->rows;
-        }
-        if (columns == in->shape[axis]) continue;
-        if (next > 0 && factors.count > 1 && is_transform(factors.items[next - 1]))
-            fail_on_shape(context, in, "but in other dimensions than", formula->columns);
-        return false;
-    }
-    return true;
-}
-
-/* A convolution's axes are the array's last ones, and a matrix product's its last two. False for any other formula. */
-static bool shape_by_operands(Context *context, const Term *formula, const Array *in, int first, Array *out) {
-    Sliding axes[MAX_FILTER_AXES] = {{formula->param[0], .length = formula->param[0]},
-                                     {formula->param[2], .length = formula->param[1]}};
-    int rank = formula->kind == TERM_MATMUL ? 2 : axes_of_convolution(context, formula, axes);
-    if (rank < 2 || (first == in->rank - 1 && in->rank == 1)) return false;
-    for (int i = 0; i < rank; i++) {
-        if (rank > in->rank || in->shape[in->rank - rank + i] != axes[i].length)
-            fail_on_shape(context, in, "but in other dimensions than", formula->columns);
-        out->shape[in->rank - rank + i] = axes[i].count;
-    }
-    return true;
-}
-
 whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *in, Array *out) {
     Context *context = call->context;
     const Options *o = &call->options;
@@ -173,16 +133,11 @@ whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *i
             context, WHORL_INVALID,
             "--axes, --n, --keep, --transpose, --norm, --shift and --unordered go with bare names, such as DFT");
     if (term_is(formula, TAKES_REAL) && !in->is_real) fail_complex(context);
-    int first = in->rank - 1;
-    int64_t length = in->shape[first];
-    while (first > 0 && length > 0 && length < formula->columns)
-        length = checked_product(context, length, in->shape[--first]);
-    if (length != formula->columns) fail_on_shape(context, in, "which is not the size of", formula->columns);
-    if (!shape_by_operands(context, formula, in, first, out) && !shape_by_factors(context, formula, in, first, out)) {
-        *out = *in;
-        out->rank = formula->rows == formula->columns ? in->rank : first + 1;
-        if (formula->rows != formula->columns) out->shape[first] = formula->rows;
-    }
+    ArrayShape shape = {in->rank};
+    memcpy(shape.sizes, in->shape, sizeof shape.sizes);
+    shape = result_shape(context, formula, &shape, &(int){0});
+    out->rank = shape.rank;
+    memcpy(out->shape, shape.sizes, sizeof shape.sizes);
     out->is_real = result_is_real(formula, in->is_real);
     whorl_problem problem = problem_for(call, call->formula);
     problem.input = in->is_real ? WHORL_REAL : WHORL_COMPLEX;

@@ -52,7 +52,7 @@ ArrayFile raw_open(Context *context, const char *path, const char *type, const i
     if (npy_header_set_type(&file.header, type))
         context_fail(context, WHORL_INVALID,
                      "--raw must be a NumPy type such as complex64, float32, int16 or '>f8', not '%s'", type);
-    if (rank > NPY_MAX_RANK) context_fail(context, WHORL_INVALID, "--shape has more than %d axes", NPY_MAX_RANK);
+    if (rank > MAX_ARRAY_RANK) context_fail(context, WHORL_INVALID, "--shape has more than %d axes", MAX_ARRAY_RANK);
     if (has_npy_name(path)) fail_on_file(context, path, "--raw would take its .npy header for data");
     file.file = open_for_reading(context, path);
     int64_t present = find_data(context, &file);

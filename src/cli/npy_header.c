@@ -66,7 +66,7 @@ static void take_shape(Reader *r, NpyHeader *header) {
     expect(r, "(");
     for (header->rank = 0; !take(r, ")"); header->rank++) {
         char *end = NULL;
-        if (header->rank == NPY_MAX_RANK) fail_on_file(r->context, r->path, "it has more than 64 axes");
+        if (header->rank == MAX_ARRAY_RANK) fail_on_file(r->context, r->path, "it has more than 64 axes");
         int64_t size = header->shape[header->rank] = strtoll(r->next, &end, 10);
         if (end == r->next || size < 0) fail_damaged(r);
         r->next = end + (*end == 'L'); /* as Python 2 wrote it */

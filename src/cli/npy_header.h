@@ -1,18 +1,16 @@
 /* The start of a .npy file, up to its data. */
 #pragma once
 
-#include "base/text.h"
+#include "formula/shapes.h"
 
 #include <stdio.h>
-
-enum { NPY_MAX_RANK = 64 };
 
 typedef struct {
     char kind; /* b, i, u, f or c */
     int item_bytes;
     bool swapped, fortran_order;
     int rank;
-    int64_t shape[NPY_MAX_RANK];
+    int64_t shape[MAX_ARRAY_RANK];
 } NpyHeader;
 
 /* From a NumPy type's code or name, such as >f8 or complex64. Returns NULL, or why a file of that type is refused. */

@@ -47,7 +47,7 @@ void run_in_fixed_point(Invocation *call) {
     problem.exact_threads = true;
     size_t bytes = 0;
     Request request = problem_request(&call->terms, problem_read(context, &problem, sizeof problem, &bytes));
-    if (!out.is_real && out.rank == NPY_MAX_RANK) fail_on_file(context, file.path, "the result has too many axes");
+    if (!out.is_real && out.rank == MAX_ARRAY_RANK) fail_on_file(context, file.path, "the result has too many axes");
     if (!out.is_real) out.shape[out.rank++] = 2;
     array_count(context, &out);
     out.data = NEW(context, int16_t, out.count);

@@ -85,9 +85,7 @@ static const Term *parse_wavelet_transform(Parser *p, Word name) {
     Word border = scan_word(c);
     w.border = (Border)index_of(border, border_names, BORDER_COUNT);
     if (w.border == BORDER_COUNT)
-        FAIL_AT(p, border.start,
-                "unknown mode '%.*s'; the modes are symmetric, zero, periodic, periodization, reflect and constant",
-                SHOWN(border));
+        FAIL_AT(p, border.start, "unknown mode '%.*s'; the modes are " KNOWN_BORDERS, SHOWN(border));
     expect_symbol(c, ",");
     Integers given = parse_integers(p);
     if (given.count < 2) fail_on_count(p, name);

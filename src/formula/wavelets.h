@@ -7,6 +7,7 @@
 enum { MAX_WAVELET_AXES = 2, MAX_WAVELET_LEVELS = 32 };
 
 extern const char *const border_names[BORDER_COUNT];
+#define KNOWN_BORDERS "symmetric, zero, periodic, periodization, reflect and constant"
 
 typedef struct {
     const Term *filters; /* a real diagonal: the low-pass taps, and then as many high-pass ones */

@@ -46,6 +46,7 @@ const Term *axis_formula(Terms *t, const Problem *problem, const Target *target,
     const Dimension *d = &problem->dimensions[axis];
     const Term *transform = transform_of(t, problem, target, axis);
     int64_t rows = transform->rows, columns = transform->columns;
+    if (d->has_conjugate_spectrum) transform = with_conjugate_spectrum(t, target, transform);
     transform = shifted(t, target, transform, d->shift_in, d->shift_out);
     transform = padded(t, target, transform, d->in_n ? min64(d->in_n, columns) : columns);
     return cut(t, target, transform, d->out_n ? min64(d->out_n, rows) : rows);

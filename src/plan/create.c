@@ -55,7 +55,7 @@ static void compile(Context *context, void *argument) {
     whorl_plan *plan = plan_compile(&terms, &request, wisdom, problem, creation->problem_bytes, start);
     if (problem->wisdom == WHORL_ADD_WISDOM && plan->cost.measured_seconds > 0)
         drop_plans_of_less_effort(room, creation->problem_bytes);
-    *creation->plan = creation->given->data ? plan : cache_insert(plan); /* data is no part of the key */
+    *creation->plan = is_cacheable(creation->given) ? cache_insert(plan) : plan;
 }
 
 static void create(Context *context, void *argument) {
@@ -64,7 +64,7 @@ static void create(Context *context, void *argument) {
     *creation->plan = NULL;
     const Problem *problem = creation->problem =
         problem_read(context, creation->given, creation->given_bytes, &creation->problem_bytes);
-    *creation->plan = creation->given->data ? NULL : cache_find(problem, creation->problem_bytes);
+    *creation->plan = is_cacheable(creation->given) ? cache_find(problem, creation->problem_bytes) : NULL;
     if (*creation->plan) return;
     context_use_default_arithmetic(context);
     if (problem->has_formula || problem_axes(problem) > MOST_AXES_ON_CALLERS_STACK)

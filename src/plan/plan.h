@@ -9,7 +9,7 @@ enum { STACK_WORKSPACE_BYTES = 16 * 1024 };
 
 struct whorl_plan {
     Executable executable;
-    bool in_place;
+    bool in_place, gives_reals;
     Tally *tally; /* NULL unless verbose */
     whorl_cost cost;
     int64_t lengths[2]; /* of a formula's input and output */

@@ -42,10 +42,10 @@ static void check_choices(Context *context, const whorl_problem *given) {
     if (given->timing_offset < 0 || given->timing_offset >= MAX_VECTOR_BYTES ||
         given->timing_offset % (given->type == WHORL_F32 ? 4 : 8))
         context_fail(context, WHORL_INVALID, "timing_offset must be a multiple of the real type's size, from 0 to 63");
-    if (given->formula &&
-        (given->rank > 1 || given->n[0] || given->kind || given->kinds[0] || given->norm || given->unordered))
+    if (given->formula && (given->rank > 1 || given->n[0] || given->kind || given->kinds[0] || given->norm ||
+                           given->unordered || given->opposite_sign))
         context_fail(context, WHORL_INVALID,
-                     "a formula stands in for kind, n, norm and unordered, which must then be left out");
+                     "a formula stands in for kind, n, norm, unordered and opposite_sign, which must then be left out");
 }
 
 static int rank_of(Context *context, const char *name, int stated, const int64_t *sizes, int64_t least) {
@@ -74,6 +74,8 @@ static Dimension dimension_of(Context *context, const whorl_problem *given, int 
     Dimension d = {given->n[i],         given->in_n[i],       given->out_n[i],
                    given->in_stride[i], given->out_stride[i], (int32_t)kind_of(context, given, i, rank),
                    given->shift_in[i],  given->shift_out[i]};
+    if (given->opposite_sign && is_complex_kind(d.kind)) d.kind = d.kind == WHORL_DFT ? WHORL_IDFT : WHORL_DFT;
+    d.has_conjugate_spectrum = given->opposite_sign && is_halving_kind(d.kind);
     if (d.in_n < 0 || d.out_n < 0)
         context_fail(context, WHORL_INVALID, "%s[%d] is negative", d.in_n < 0 ? "in_n" : "out_n", i);
     bool alters_spectrum = d.kind == WHORL_DFT ? d.shift_out || (d.out_n && d.out_n != d.n)
@@ -102,6 +104,29 @@ static int threads_of(const whorl_problem *given) {
                                 : (int)min64(min64(given->threads, MAX_THREADS), processors_for_tasks());
 }
 
+static int64_t bytes_of_values(const whorl_problem *given, const whorl_data *d) {
+    return min64(d->count, MAX_SIZE) * (given->type == WHORL_F32 ? 4 : 8) * (d->is_complex ? 2 : 1);
+}
+
+bool is_cacheable(const whorl_problem *given) {
+    enum { MOST_BYTES = 1 << 20 };
+    int64_t bytes = 0;
+    for (const whorl_data *d = given->data; d && d->name; d++)
+        if (d->count < 1 || !d->values || (bytes += bytes_of_values(given, d)) > MOST_BYTES) return false;
+    return true;
+}
+
+static Text data_for_key(Context *context, const whorl_problem *given) {
+    if (!given->data || !is_cacheable(given)) return (Text){.bytes = ""};
+    Text key = text_create(context);
+    for (const whorl_data *d = given->data; d->name; d++) {
+        text_append(&key, d->name, strlen(d->name) + 1);
+        text_append(&key, (int64_t[]){d->count, d->is_complex}, 2 * sizeof(int64_t));
+        text_append(&key, d->values, (size_t)bytes_of_values(given, d));
+    }
+    return key;
+}
+
 const Problem *problem_read(Context *context, const whorl_problem *given, size_t given_bytes, size_t *bytes) {
     check_version(context, "the problem", given, given_bytes, sizeof *given);
     check_choices(context, given);
@@ -110,7 +135,8 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
     if (rank == 0) context_fail(context, WHORL_INVALID, "n[0] is 0; a size must be positive");
     check_nothing_past(context, given, rank, batch_rank);
     size_t text_bytes = given->formula ? strnlen(given->formula, MAX_FORMULA_BYTES + 1) : 0;
-    *bytes = sizeof(Problem) + (size_t)(rank + batch_rank) * sizeof(Dimension) + text_bytes + 1;
+    Text data = data_for_key(context, given);
+    *bytes = sizeof(Problem) + (size_t)(rank + batch_rank) * sizeof(Dimension) + text_bytes + 1 + data.length;
 
     Problem *problem = arena_allocate(context, 1, *bytes);
     bool is_timed = given->effort != WHORL_ESTIMATE;
@@ -140,6 +166,7 @@ const Problem *problem_read(Context *context, const whorl_problem *given, size_t
         *next++ = (Dimension){given->batch[i], 0, 0, given->in_distance[i], given->out_distance[i], WHORL_COPY, 0, 0};
     for (int i = 0; i < rank; i++) *next++ = dimension_of(context, given, i, rank);
     if (given->formula) memcpy(next, given->formula, text_bytes);
+    memcpy((char *)next + text_bytes + 1, data.bytes, data.length);
     return problem;
 }
 

@@ -70,6 +70,14 @@ const Term *shifted(Terms *t, const Target *target, const Term *transform, bool 
     return PRODUCT(t, last, apart_from(t, last, TERM_BUFFER), transform, apart_from(t, first, TERM_BUFFER), first);
 }
 
+const Term *with_conjugate_spectrum(Terms *t, const Target *target, const Term *real_dft) {
+    bool analyses = term_is(real_dft, TAKES_REAL);
+    int64_t n = analyses ? real_dft->rows : real_dft->columns;
+    const Term *conjugation = kron(t, kernel(t, conjugated(t, 1)), lanes(t, n, vector_elements(target)));
+    return analyses ? PRODUCT(t, conjugation, boundary(t, TERM_IN_PLACE, n), real_dft)
+                    : PRODUCT(t, real_dft, boundary(t, TERM_BUFFER, n), conjugation);
+}
+
 /* As kernels, the ends leave the rest as it lies. */
 static const Term *ends_scaled(Terms *t, int64_t n, bool first, bool last, long double factor, bool as_kernels) {
     const Term *end = scaling(t, number_decimal(factor, 0), 1), *parts[3];

@@ -15,4 +15,5 @@ const Term *cut(Terms *t, const Target *target, const Term *transform, int64_t k
 const Term *shifted(Terms *t, const Target *target, const Term *transform, bool before, bool after);
 
 /* With the ends that count half in a cosine or sine transform scaled. */
+const Term *with_conjugate_spectrum(Terms *t, const Target *target, const Term *real_dft);
 const Term *orthogonalised(Terms *t, const Target *target, const Term *transform);

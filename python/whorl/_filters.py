@@ -1,0 +1,67 @@
+"""FIR filters, on whole signals and on streams."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+import scipy
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _native
+from ._arrays import Array, is_complex
+from ._convolution import kernel_text
+
+
+def lfilter(b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None) -> Any:
+    """Filter along an axis; with `zi`, return the final state too. Recursive filters are left to SciPy."""
+    taps, divisor, signal = np.atleast_1d(b), np.atleast_1d(a), np.asarray(x)
+    state = [] if zi is None else [np.asarray(zi)]
+    dtype = np.result_type(taps, divisor, signal, *state)
+    is_fir = divisor.shape == (1,) and divisor[0] != 0 and taps.ndim == 1 and taps.size > 1
+    if not is_fir or dtype.char in "egGO" or not signal.size or not -signal.ndim <= axis < signal.ndim:
+        return scipy.signal.lfilter(b, a, x, axis, zi)
+    signal = _native.promote(signal.astype(dtype, copy=False))
+    h = np.divide(taps, divisor[0], dtype=signal.dtype)
+    n, k = signal.shape[axis], h.size
+    if not state:
+        causal = f"CONV({kernel_text(h)}, frames({n},{k},1) * window({n + k - 1},{n},{1 - k}))"
+        return _native.apply(causal, signal, axis, n, is_complex(h), h)
+    full = _native.apply(f"CONV({kernel_text(h)}, full({n},{k}))", signal, axis, n + k - 1, is_complex(h), h)
+    before = (slice(None),) * (axis % signal.ndim)
+    start = full[(*before, slice(k - 1))]
+    if state[0].ndim != signal.ndim or state[0].shape[axis] != k - 1:
+        raise ValueError(f"Unexpected shape for zi: expected {start.shape}, found {state[0].shape}.")
+    start += state[0]
+    return full[(*before, slice(n))], full[(*before, slice(n, None))]
+
+
+def upfirdn(
+    h: ArrayLike, x: ArrayLike, up: int = 1, down: int = 1, axis: int = -1, mode: str = "constant", cval: float = 0
+) -> Array:
+    """Upsample, filter and downsample. Extensions other than zeros are left to SciPy."""
+    taps, signal, up, down = np.asarray(h), np.asarray(x), operator.index(up), operator.index(down)
+    dtype = np.result_type(taps, signal, np.float32)
+    is_plain = mode == "constant" and cval == 0 and dtype.char in "fdFD" and min(up, down, taps.size, signal.size) > 0
+    if not is_plain or taps.ndim != 1 or not -signal.ndim <= axis < signal.ndim:
+        return np.asarray(scipy.signal.upfirdn(h, x, up, down, axis, mode, cval))
+    length = ((signal.shape[axis] - 1) * up + taps.size - 1) // down + 1
+    common = math.gcd(up, down)
+    block = -(-length * common // up) * (down // common)
+    signal, data = signal.astype(dtype, copy=False), {"h": np.require(taps, dtype, "CA")}
+    return _native.apply(f"FIR(h, {block}, {up}, {down})", signal, axis, length, is_complex(signal), data=data)
+
+
+class FIRFilter(_native.Filter):
+    """A filter on a stream. Each call takes the next samples, and gives the outputs of `upfirdn` that are then due.
+
+    It is planned for calls of `block` samples, or by default for long ones. The dtype is by default that of the taps.
+    """
+
+    def __new__(
+        cls, taps: ArrayLike, up: int = 1, down: int = 1, *, block: int = 0, dtype: DTypeLike | None = None,
+        workers: int | None = None,
+    ) -> Any:
+        given = _native.promote(taps)
+        cast = given.astype(given.dtype if dtype is None else dtype, order="C", casting="same_kind")
+        return super().__new__(cls, cast, up, down, block, workers)

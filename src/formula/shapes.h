@@ -1,0 +1,14 @@
+/* How a formula, which knows only a length, applies to an array's last axes. */
+#pragma once
+
+#include "formula/term.h"
+
+enum { MAX_ARRAY_RANK = 64 };
+
+typedef struct {
+    int rank;
+    int64_t sizes[MAX_ARRAY_RANK];
+} ArrayShape;
+
+/* It takes as few axes as make up its length, of which there must be one; *batch_rank gets how many are left. */
+ArrayShape result_shape(Context *context, const Term *formula, const ArrayShape *in, int *batch_rank);
