@@ -1,5 +1,6 @@
 """The words beyond the DFT in the tool and in generated C, against SciPy and PyWavelets."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,22 @@ def test_circular_and_mixed_fields():
     assert_close(run("CONV(h, full(25,60))", h, *saved("h", x[0])), np.convolve(h, x[0]))
 
 
+def test_complex_images_keep_their_shape_under_real_kernels():
+    x, h = sample(20, 30), real(3, 5)
+    for kernel, name in (("data(h,15)", "h"), ("second(real(15))", "second")):
+        assert_close(run(f"CONV({kernel}, full(20,3), full(30,5))", x, *saved(name, h)), signal.convolve(x, h))
+        words = [f"CONV({kernel}, full(20,3), full(30,5))", "in.npy", "out.npy", *saved(name, h.T)]
+        assert "has the shape (5, 3)" in whorl("run", *words, status=2)
+    assert "other dimensions" in whorl("run", "DWT(haar, zero, 1, 30, 20)", "in.npy", "out.npy", status=2)
+
+
+@pytest.mark.parametrize("scale", [1e-14, 1e-4, 1e9])
+def test_lifting_holds_at_any_scale(scale):
+    for name in ("bior4.4", "db2"):
+        taps = ",".join(map(str, scale * np.ravel(pywt.Wavelet(name).filter_bank[:2])))
+        assert "equal" in whorl("verify", f"DWT(diag({taps}), zero, 1, 64, 64)")
+
+
 def test_chains():
     x, w = real(1000), signal.get_window("hann", 200)
     frames = np.lib.stride_tricks.sliding_window_view(x, 200)[::50]
@@ -76,7 +93,7 @@ def test_wavelets_are_pywavelets(name, shape, levels, mode):
     bands = run("DWT" + arguments, x).ravel()
     # PyWavelets has the 9/7 taps to 12 digits.
     np.testing.assert_allclose(bands, coefficients(x, name, mode, levels), atol=1e-10 if name == "bior4.4" else 1e-14)
-    np.testing.assert_allclose(run("IDWT" + arguments, bands), x.ravel(), atol=2e-14)
+    np.testing.assert_allclose(run("IDWT" + arguments, bands), x, atol=2e-14)
 
 
 def test_every_daubechies_filter_and_the_callers():
@@ -105,10 +122,12 @@ def test_walsh_hadamard():
 def test_matrix_products():
     a, b = real(2, 33, 50), real(50, 21)
     assert_close(run("MatMul(33,50,21)", a, *saved("second", b)), a @ b)
-    assert_close(run("MatMul(33,50,21, columns)", a[0].T.ravel(), *saved("second", b.T)), (a[0] @ b).T.ravel())
+    assert_close(run("MatMul(33,50,21, columns)", a[0].T, *saved("second", b.T)), (a[0] @ b).T)
     for formula in ("MatMul(37,22,45)", "MatMul(32, blocks, 2)", "MatMul(24, columns)"):
-        assert "failed" not in whorl("search", formula, "--strategy", "exhaustive", "--threads", "2")
-    assert "failed" not in whorl("search", "MatMul(1030)", "--time-limit", "1")
+        found = json.loads(whorl("search", formula, "--strategy", "exhaustive", "--threads", "2", "--json"))
+        assert {"blas", "strassen", "strassen 2 v7"} <= {c["name"] for c in found["candidates"] if not c["failure"]}
+    # Its first step spares memory, and it is compared with the BLAS.
+    assert "equal" in whorl("verify", "MatMul(9000,4400,300)", "--type", "f32") + whorl("verify", "MatMul(1030)")
     assert "strassen 3" in whorl("explain", "MatMul(8191)", "--stage", "rules")
 
 

@@ -167,7 +167,10 @@ static void a_stream_may_come_in_any_pieces(void **state) {
     random_seed(1);
     check_stream((whorl_fir){NULL, 2500, 64, 1, 1}, "past(39,1)"); /* in partitions */
     check_stream((whorl_fir){NULL, 1000, 50, 1, 1, true}, "past(19,1)");
-    check_stream((whorl_fir){NULL, 1600, 0, 160, 147}, "past(");
+    check_stream((whorl_fir){NULL, 1600, 0, 160, 147}, "past(9,");
+    check_stream((whorl_fir){NULL, 8821, 640, 441, 160}, "past(20,640)"); /* in several banks */
+    check_stream((whorl_fir){NULL, 3000, 0, 401, 300}, "past(7,");        /* in unequal ones */
+    check_stream((whorl_fir){NULL, 20000, 64, 1, 2}, "past(312,1)");
     for (int round = 0; round < test_rounds(250) / 8; round++)
         check_stream((whorl_fir){NULL, any_size(700), random_below(300), any_size(5), any_size(6), random_below(2)},
                      "past(");
@@ -186,6 +189,20 @@ static void a_second_array_serves_a_whole_batch(void **state) {
     assert_int_equal(whorl_execute_pair(plan, x, h, y), WHORL_OK);
     for (int i = 0; i < 8; i++) assert_true(y[i / 4][i % 4] == expected[i / 4][i % 4]);
     whorl_plan_destroy(plan);
+}
+
+static void an_empty_batch_does_nothing(void **state) {
+    double in = 1, third = 2, out = 3;
+    whorl_plan *pair = NULL, *stream = NULL;
+    assert_int_equal(whorl_plan_create(&pair, &(whorl_problem){.formula = "second(real(4))", .batch_rank = 1}, NULL),
+                     WHORL_OK);
+    assert_int_equal(
+        whorl_plan_create(&stream, &(whorl_problem){.formula = "FIR(diag(1,2), 4)", .batch_rank = 1}, NULL), WHORL_OK);
+    assert_int_equal(whorl_execute_pair(pair, &in, &third, &out), WHORL_OK);
+    assert_int_equal(whorl_execute_stream(stream, &in, &third, &out), WHORL_OK);
+    assert_true(third == 2 && out == 3);
+    whorl_plan_destroy(pair);
+    whorl_plan_destroy(stream);
 }
 
 static void each_kernel_gets_its_own_plan(void **state) {
@@ -259,6 +276,7 @@ int main(void) {
         cmocka_unit_test(random_derivations_give_the_definition),
         cmocka_unit_test(a_stream_may_come_in_any_pieces),
         cmocka_unit_test(a_second_array_serves_a_whole_batch),
+        cmocka_unit_test(an_empty_batch_does_nothing),
         cmocka_unit_test(each_kernel_gets_its_own_plan),
         cmocka_unit_test(own_filters_come_back),
         cmocka_unit_test(bad_operands_are_named),

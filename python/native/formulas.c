@@ -76,7 +76,7 @@ static void find_description(Terms *t, void *argument) {
     Description *d = q->details;
     const Term *formula = with_its_data(t, formula_parse(t, q->problem.formula));
     d->facts = *formula;
-    if (d->shape.rank) d->shape = result_shape(t->context, formula, &d->shape, &d->batch_rank);
+    if (d->shape.rank) d->shape = result_shape(t, formula, &d->shape, &d->batch_rank);
     d->latex = strdup(typeset(t->context, formula));
 }
 

@@ -15,6 +15,12 @@ typedef struct {
 static inline int item_bytes(whorl_type type, bool is_real) { return (type == WHORL_F32 ? 4 : 8) * (is_real ? 1 : 2); }
 static inline int64_t array_bytes(const Array *array) { return array->count * item_bytes(array->type, array->is_real); }
 
+static inline ArrayShape array_shape(const Array *array) {
+    ArrayShape shape = {array->rank};
+    for (int i = 0; i < array->rank; i++) shape.sizes[i] = array->shape[i];
+    return shape;
+}
+
 /* Sets the count from the shape. */
 void array_count(Context *context, Array *array);
 void array_allocate(Context *context, Array *array);

@@ -133,9 +133,8 @@ whorl_problem problem_of_formula(Invocation *call, const Term *formula, Array *i
             context, WHORL_INVALID,
             "--axes, --n, --keep, --transpose, --norm, --shift and --unordered go with bare names, such as DFT");
     if (term_is(formula, TAKES_REAL) && !in->is_real) fail_complex(context);
-    ArrayShape shape = {in->rank};
-    memcpy(shape.sizes, in->shape, sizeof shape.sizes);
-    shape = result_shape(context, formula, &shape, &(int){0});
+    ArrayShape shape = array_shape(in);
+    shape = result_shape(&call->terms, formula, &shape, &(int){0});
     out->rank = shape.rank;
     memcpy(out->shape, shape.sizes, sizeof shape.sizes);
     out->is_real = result_is_real(formula, in->is_real);

@@ -28,6 +28,8 @@ Gemm *load_openblas(Context *context) {
     *(void **)&sgemm = dlsym(library, "cblas_sgemm");
     *(void **)&dgemm = dlsym(library, "cblas_dgemm");
     *(void **)&set_threads = dlsym(library, "openblas_set_num_threads");
+    if (!sgemm || !dgemm || !set_threads)
+        context_fail(context, WHORL_INVALID, "libopenblas.so.0 has no CBLAS functions");
     set_threads(1); /* the plan deals out the products itself */
     return gemm;
 }

@@ -10,7 +10,7 @@
 #include <ctype.h>
 #include <string.h>
 
-static Data read_data(Invocation *call, const char *given) {
+static Data read_data(Invocation *call, const char *given, ArrayShape *shape) {
     Context *context = call->context;
     size_t length = 0;
     while (isalnum((unsigned char)given[length]) || given[length] == '_') length++;
@@ -21,6 +21,7 @@ static Data read_data(Invocation *call, const char *given) {
     ArrayFile file = npy_open(context, given + length + 1);
     Array array = array_in(context, &file);
     if (!array.count) fail_on_file(context, file.path, "it is empty");
+    *shape = array_shape(&array);
     array.type = WHORL_F64;
     array_read(context, &file, &array);
     return (Data){formatted(context, "%.*s", (int)length, given), array.data, array.count, !array.is_real};
@@ -38,10 +39,16 @@ static Data samples_for(Context *context, const Term *term) {
 
 void load_data(Invocation *call, bool takes_samples) {
     Context *context = call->context;
+    ArrayShape shape = {0};
     for (int i = 0; i < call->options.data_files.count; i++) {
-        Data data = read_data(call, call->options.data_files.items[i]);
+        Data data = read_data(call, call->options.data_files.items[i], &shape);
         PUSH(context, call->terms.data, data);
     }
+    /* With one file, it is plain whose kernel that is. */
+    const Term *formula = call->options.data_files.count == 1 && shape.rank > 1 ? parse_given(call, NULL) : NULL;
+    if (formula && formula->has_data)
+        check_operand_shape(&call->terms, formula, &shape, call->options.data_files.items[0]);
+    /* The word is looked for first, since the text may be bare kinds, and parsing a long one takes time. */
     while (takes_samples && strstr(call->formula, "data")) {
         Terms scratch = {context, .data = call->terms.data};
         context->source = call->options.formula_file;
@@ -65,15 +72,6 @@ const whorl_data *data_as(const Invocation *call, whorl_type type) {
     return list;
 }
 
-void make_data_complex(Invocation *call) {
-    for (Data *data = call->terms.data.items; data < call->terms.data.items + call->terms.data.count; data++) {
-        if (data->is_complex) continue;
-        double *values = NEW(call->context, double, 2 * data->count);
-        for (int64_t i = 0; i < data->count; i++) values[2 * i] = data->values[i];
-        *data = (Data){data->name, values, data->count, true};
-    }
-}
-
 void *read_second(Invocation *call, const Term *formula, whorl_type type) {
     Context *context = call->context;
     const char *path = call->options.second_file;
@@ -90,6 +88,7 @@ void *read_second(Invocation *call, const Term *formula, whorl_type type) {
                      formatted(context, "it has %lld %s values, but the second array has %lld %s ones",
                                (long long)array.count, array.is_real ? "real" : "complex", (long long)wanted.length,
                                wanted.is_real ? "real" : "complex"));
+    check_operand_shape(&call->terms, formula, (ArrayShape[]){array_shape(&array)}, path);
     array.type = type;
     array.is_real = wanted.is_real;
     array_read(context, &file, &array);

@@ -8,8 +8,6 @@
 void load_data(Invocation *call, bool takes_samples);
 /* For a whorl_problem of that type; NULL if there is none. */
 const whorl_data *data_as(const Invocation *call, whorl_type type);
-/* So that filters of it take complex signals. */
-void make_data_complex(Invocation *call);
 
 /* The --second file, in that type, if the formula has a second array; otherwise NULL. */
 void *read_second(Invocation *call, const Term *formula, whorl_type type);

@@ -57,16 +57,11 @@ static bool has_filter_or_walsh(const Term *term) {
     return found;
 }
 
-/* Those are real only for speed: they take a complex signal part by part, or with complex taps. */
+/* Those are real only for speed: they take a complex signal part by part. */
 static const Term *for_complex_signals(Invocation *call, const Term *formula) {
     if (!has_filter_or_walsh(formula) || !term_is(formula, GIVES_REAL) || formula->has_squares) return formula;
-    if (is_filter(formula) && formula->kind != TERM_BANK && formula->has_data) {
-        call->terms = (Terms){call->context, .data = call->terms.data};
-        make_data_complex(call);
-        return formula_parse(&call->terms, call->formula);
-    }
     Text text = text_create(call->context);
-    formula_print(&text, on_both_parts(&call->terms, formula));
+    formula_print(&text, on_both_parts_in_shape(&call->terms, formula));
     return formula_parse(&call->terms, call->formula = text.bytes);
 }
 

@@ -84,12 +84,11 @@ int axes_of_convolution(Context *context, const Term *convolution, Sliding axes[
 }
 
 const Term *bank(Terms *t, BankForm form, const Term *taps, const Term *frames) {
-    enum { MOST_TAPS = 1 << 16 }; /* they are one kernel */
     Context *context = t->context;
     check_operand(t, "a bank's taps", taps);
     Sliding axis = sliding_of(context, frames);
-    if (taps->rows > MOST_TAPS)
-        context_fail(context, WHORL_TOO_LARGE, "a filter bank has at most %d taps in all", MOST_TAPS);
+    if (taps->rows > MAX_BANK_TAPS)
+        context_fail(context, WHORL_TOO_LARGE, "a filter bank has at most %d taps in all", MAX_BANK_TAPS);
     if (form.filters < 1 || taps->rows % form.filters || taps->rows / form.filters % axis.taps)
         context_fail(context, WHORL_INVALID, "%lld values are not %lld filters of %lld taps for each channel",
                      (long long)taps->rows, (long long)form.filters, (long long)axis.taps);
@@ -126,13 +125,22 @@ const Term *fir(Terms *t, const Term *taps, int64_t n, int64_t up, int64_t down)
                                  .has_state = true});
 }
 
+static const Term *between_rates(Terms *t, const Term *filter, const Term *at_high_rate) {
+    int64_t n = filter->columns, up = filter->param[1], down = filter->param[2];
+    return PRODUCT(t, kron(t, identity(t, filter->rows), window(t, 1, down, 0)),
+                   down > 1 ? boundary(t, TERM_BUFFER, n * up) : identity(t, n * up), at_high_rate,
+                   kron(t, identity(t, n), window(t, up, 1, 0)));
+}
+
+const Term *fir_between_rates(Terms *t, const Term *filter) {
+    return between_rates(t, filter, fir(t, filter->child[0], filter->columns * filter->param[1], 1, 1));
+}
+
 const Term *fir_at_high_rate(Terms *t, const Term *filter) {
     const Term *taps = filter->child[0];
-    int64_t n = filter->columns, up = filter->param[1], down = filter->param[2], kept = max64(taps->rows - 1, 1);
-    Sliding axis = {n * up, taps->rows, 1, kept + n * up, kept - (taps->rows - 1), BORDER_ZERO};
-    return PRODUCT(t, kron(t, identity(t, filter->rows), window(t, 1, down, 0)),
-                   down > 1 ? boundary(t, TERM_BUFFER, n * up) : identity(t, n * up), convolution_on(t, taps, &axis, 1),
-                   ATOM(t, TERM_PAST, kept, n * up), kron(t, identity(t, n), window(t, up, 1, 0)));
+    int64_t n = filter->columns * filter->param[1], kept = max64(taps->rows - 1, 1);
+    Sliding axis = {n, taps->rows, 1, kept + n, kept - (taps->rows - 1), BORDER_ZERO};
+    return between_rates(t, filter, PRODUCT(t, convolution_on(t, taps, &axis, 1), ATOM(t, TERM_PAST, kept, n)));
 }
 
 /* Each frame is some pieces of one hop, and output piece i is the sum of piece r of frame i - r. */

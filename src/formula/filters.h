@@ -4,7 +4,7 @@
 
 #include "formula/selection.h"
 
-enum { MAX_FILTER_AXES = 3 };
+enum { MAX_FILTER_AXES = 3, MAX_BANK_TAPS = 1 << 16 /* they are one kernel */ };
 
 /* One axis: output i is made from so many taps of the extended signal, from start + i·hop on. */
 typedef struct {
@@ -46,6 +46,8 @@ const Term *bank(Terms *t, BankForm form, const Term *taps, const Term *frames);
 const Term *fir(Terms *t, const Term *taps, int64_t n, int64_t up, int64_t down);
 /* A FIR as a convolution at the high rate, after zeros are put between the samples and before outputs are dropped. */
 const Term *fir_at_high_rate(Terms *t, const Term *filter);
+/* The same with a filter of that rate between. */
+const Term *fir_between_rates(Terms *t, const Term *filter);
 
 /* The transpose of frames. */
 const Term *overlap_added(Terms *t, const Term *frames, bool is_real);

@@ -1,6 +1,7 @@
 #include "formula/operands.h"
 
 #include "base/integers.h"
+#include "base/reals.h"
 #include "formula/atoms.h"
 
 #include <string.h>
@@ -40,10 +41,7 @@ void *sample_second(Context *context, const Term *formula, size_t real_bytes) {
     void *array = arena_allocate(context, parts * formula->second.length, real_bytes);
     for (int64_t i = 0; i < parts * formula->second.length; i++) {
         long double value = i % parts ? sample_entry(0, i / 2).im : sample_entry(0, i / parts).re;
-        if (real_bytes == sizeof(float))
-            ((float *)array)[i] = (float)value;
-        else
-            ((double *)array)[i] = (double)value;
+        set_real(array, (int)real_bytes, i, (double)value);
     }
     return array;
 }

@@ -2,6 +2,7 @@
 #include "formula/matrices.h"
 #include "formula/operands.h"
 #include "formula/parser.h"
+#include "formula/shapes.h"
 #include "formula/wavelet_filters.h"
 #include "formula/wavelets.h"
 
@@ -58,6 +59,13 @@ static const Term *parse_convolution(Parser *p, Word name) {
         kernel = derived(t, PRODUCT(t, reversal(t, k), term_is(kernel, KEEPS_REAL) ? identity(t, k) : conjugated(t, k)),
                          kernel);
     const Term *term = convolution_on(t, kernel, axes.items, axes.count);
+    WordShapes shapes = {term, {axes.count}, {axes.count}, {axes.count}};
+    for (int i = 0; i < axes.count; i++) {
+        shapes.in.sizes[i] = axes.items[i].length;
+        shapes.out.sizes[i] = axes.items[i].count;
+        shapes.operand.sizes[i] = axes.items[i].taps;
+    }
+    if (axes.count > 1) PUSH(p->context, t->shapes, shapes);
     point_at(p, end);
     return term;
 }
@@ -94,6 +102,11 @@ static const Term *parse_wavelet_transform(Parser *p, Word name) {
     w.rank = given.count - 1;
     const char *end = point_at(p, name.start);
     const Term *term = wavelet_transform(p->terms, w);
+    if (w.rank == 2) {
+        struct WordShape image = {2, {w.lengths[0], w.lengths[1]}},
+                         bands = {1, {w.is_inverse ? term->columns : term->rows}};
+        PUSH(c, p->terms->shapes, (WordShapes){term, w.is_inverse ? bands : image, w.is_inverse ? image : bands});
+    }
     parser_charge(p, WORK_OF_A_LEVEL * w.levels);
     point_at(p, end);
     return term;
@@ -116,13 +129,18 @@ static const Term *parse_matrix_product(Parser *p, Word name) {
     int64_t levels = storage == STORAGE_BLOCKS ? parse_integer(p) : 0;
     const Term *product =
         ATOM(p->terms, TERM_MATMUL, sizes.items[0], sizes.items[sizes.count > 1], sizes.items[sizes.count - 1]);
-    return storage == STORAGE_COUNT ? product : stored_as(p->terms, product, (Storage)storage, levels);
+    int64_t m = product->param[0], k = product->param[1], n = product->param[2];
+    if (storage != STORAGE_COUNT) product = stored_as(p->terms, product, (Storage)storage, levels);
+    PUSH(c, p->terms->shapes,
+         storage == STORAGE_COLUMNS ? (WordShapes){product, {2, {k, m}}, {2, {n, m}}, {2, {n, k}}}
+                                    : (WordShapes){product, {2, {m, k}}, {2, {m, n}}, {2, {k, n}}});
+    return product;
 }
 
 static const Term *parse_parts(Parser *p, Word name) {
     const Term *real = parse_product(p);
     if (!result_is_real(real, true)) FAIL_AT(p, name.start, "parts(A): A must take reals to reals");
-    return on_both_parts(p->terms, real);
+    return on_both_parts_in_shape(p->terms, real);
 }
 
 const Shorthand *shorthand_named(Word name) {

@@ -165,11 +165,21 @@ struct Term {
     const Term *same_hash;
 };
 
+/* Arrays' shapes, which a term does not know, for one that a word with axes has made. A rank is 0 if there is none. */
+typedef struct {
+    const Term *term;
+    struct WordShape {
+        int rank;
+        int64_t sizes[3];
+    } in, out, operand;
+} WordShapes;
+
 typedef struct {
     Context *context;
     Map interned;
     int count;
-    DataList data; /* for the parser */
+    DataList data;           /* for the parser */
+    LIST(WordShapes) shapes; /* from it */
 } Terms;
 
 /* For a shorter-lived context: its terms may have the older ones as children. */

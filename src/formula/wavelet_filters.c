@@ -18,7 +18,7 @@ typedef struct {
 
 /* Of Σ C(moments - 1 + j, j)·y^j, by Durand and Kerner's iteration. In 4y, its coefficients are of like size. */
 static Polynomial half_band_roots(int moments) {
-    enum { ROUNDS = 60 };
+    enum { ROUNDS = 60 }; /* well past convergence, from points on a circle that are off the real axis */
     long double coefficients[MOST_MOMENTS] = {1};
     Polynomial y = {.count = moments - 1};
     for (int j = 1; j < moments; j++) {

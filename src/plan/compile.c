@@ -26,6 +26,8 @@ whorl_plan *plan_compile(Terms *t, Request *request, WisdomEntries wisdom, const
     Executable executable = executable_create(context, request->target.machine.isa, &compiled.program);
     whorl_plan *plan = plan_assemble(context, executable, &formula, problem, key_bytes);
     plan->in_place = key_bytes ? problem->in_place : request->arrays.in_place;
+    plan->has_second |= request->has_second;
+    plan->has_state |= request->has_state;
     plan->gives_reals = !request->arrays.out.imaginary;
     for (int i = 0; i < LENGTH(plan->lengths); i++) plan->lengths[i] = request->lengths[i];
     plan->cost = cost_of_compilation(&compiled);

@@ -2,6 +2,7 @@
  * zeros for the samples still to come, on which no output that is due depends. */
 #include "base/integers.h"
 #include "base/text.h"
+#include "plan/plan.h"
 #include "plan/signals.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@ struct whorl_filter {
     whorl_plan *plan;
     int64_t block, up, down, sample_bytes;
     int64_t waiting; /* the samples of the unfinished block */
-    char *state, *trial_state, *in, *out;
+    char *state, *trial_state, *in, *out, *workspace;
 };
 
 typedef struct {
@@ -59,12 +60,14 @@ static void create(Context *context, void *argument) {
     enum { LINE = 64 };
     int64_t state = round_up((int64_t)whorl_state_bytes(f->plan), LINE),
             in = round_up(f->block * f->sample_bytes, LINE);
-    size_t bytes = (size_t)(2 * state + in + round_up(whorl_output_length(f->plan) * f->sample_bytes, LINE));
+    int64_t out = round_up(whorl_output_length(f->plan) * f->sample_bytes, LINE);
+    size_t bytes = (size_t)(2 * state + in + out) + whorl_workspace_bytes(f->plan);
     if (exceeds_machine(bytes) || posix_memalign((void **)&f->state, LINE, bytes) != 0)
         context_fail(context, WHORL_NO_MEMORY, "out of memory: could not get %zu bytes for the filter's state", bytes);
     f->trial_state = f->state + state;
     f->in = f->trial_state + state;
     f->out = f->in + in;
+    f->workspace = f->out + out;
     whorl_filter_reset(*call->filter = f);
     *owned = NULL;
 }
@@ -100,8 +103,8 @@ static int64_t add_to_block(whorl_filter *f, const char *in, int64_t count, char
     f->waiting = all % f->block;
     if (f->waiting && !given) return 0;
     memset(f->in + all * f->sample_bytes, 0, (size_t)((f->block - all) * f->sample_bytes));
-    whorl_execute_stream(f->plan, f->in,
-                         f->waiting ? memcpy(f->trial_state, f->state, whorl_state_bytes(f->plan)) : f->state, f->out);
+    plan_execute(f->plan, f->in, f->waiting ? memcpy(f->trial_state, f->state, whorl_state_bytes(f->plan)) : f->state,
+                 f->out, f->workspace);
     memcpy(out, f->out + first * f->sample_bytes, (size_t)(given * f->sample_bytes));
     return given;
 }
@@ -113,7 +116,7 @@ int64_t whorl_filter_run(whorl_filter *f, const void *in, int64_t count, void *o
         const char *from = (const char *)in + done * f->sample_bytes;
         char *to = (char *)out + given * f->sample_bytes;
         next = min64(count - done, f->block - f->waiting);
-        if (next == f->block) whorl_execute_stream(f->plan, from, f->state, to);
+        if (next == f->block) plan_execute(f->plan, from, f->state, to, f->workspace);
         given += next == f->block ? whorl_output_length(f->plan) : add_to_block(f, from, next, to);
     }
     return given;

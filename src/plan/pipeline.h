@@ -17,7 +17,8 @@ typedef struct {
     const Recollection *wisdom;
     int64_t memory_limit; /* for tables and workspace together; 0 for none */
     whorl_effort effort;
-    int64_t lengths[2]; /* of the input and the output of the caller's formula, without the batch */
+    int64_t lengths[2];         /* of the input and the output of the caller's formula, without the batch */
+    bool has_second, has_state; /* likewise */
     int timing_offset;
     const char *constraints; /* on its choices, which wisdom must not mix up; or NULL */
     double deadline;         /* for timing, on the clock of seconds_now */

@@ -21,6 +21,8 @@ whorl_plan *plan_assemble(Context *context, Executable executable, const Text *f
     }
     *plan =
         (whorl_plan){.executable = executable,
+                     .has_second = executable.second_bytes && !executable.has_state,
+                     .has_state = executable.has_state,
                      .references = 1,
                      .key_bytes = key_bytes,
                      .key_hash = hash_bytes(0, key, key_bytes),
@@ -37,7 +39,7 @@ void plan_free(whorl_plan *plan) {
 }
 
 static bool can_run(const whorl_plan *plan, const void *in, const void *second, const void *out) {
-    return plan && in && out && (in == out) == plan->in_place && !second == !plan->executable.second_bytes &&
+    return plan && in && out && (in == out) == plan->in_place && !second == !(plan->has_second || plan->has_state) &&
            second != out;
 }
 
@@ -79,6 +81,10 @@ static inline whorl_status execute(const whorl_plan *plan, const void *in, void 
     return WHORL_OK;
 }
 
+whorl_status plan_execute(const whorl_plan *plan, const void *in, void *third, void *out, void *workspace) {
+    return execute(plan, in, third, out, workspace);
+}
+
 whorl_status whorl_execute(const whorl_plan *plan, const void *in, void *out) {
     return execute(plan, in, NULL, out, NULL);
 }
@@ -88,11 +94,11 @@ whorl_status whorl_execute_with(const whorl_plan *plan, const void *in, void *ou
 }
 
 whorl_status whorl_execute_pair(const whorl_plan *plan, const void *in, const void *second, void *out) {
-    return second && !whorl_state_bytes(plan) ? execute(plan, in, (void *)second, out, NULL) : WHORL_INVALID;
+    return plan && plan->has_second ? execute(plan, in, (void *)second, out, NULL) : WHORL_INVALID;
 }
 
 whorl_status whorl_execute_stream(const whorl_plan *plan, const void *in, void *state, void *out) {
-    return whorl_state_bytes(plan) && state != in ? execute(plan, in, state, out, NULL) : WHORL_INVALID;
+    return plan && plan->has_state && state != in ? execute(plan, in, state, out, NULL) : WHORL_INVALID;
 }
 
 size_t whorl_state_bytes(const whorl_plan *plan) {

@@ -10,7 +10,8 @@ enum { STACK_WORKSPACE_BYTES = 16 * 1024 };
 struct whorl_plan {
     Executable executable;
     bool in_place, gives_reals;
-    Tally *tally; /* NULL unless verbose */
+    bool has_second, has_state; /* by its formula, also where the batch is empty */
+    Tally *tally;               /* NULL unless verbose */
     whorl_cost cost;
     int64_t lengths[2]; /* of a formula's input and output */
     const char *formula;
@@ -27,4 +28,6 @@ struct whorl_plan {
 /* Takes over the executable, also when it fails. */
 whorl_plan *plan_assemble(Context *context, Executable executable, const Text *formula, const void *key,
                           size_t key_bytes);
+/* What whorl.h's functions call. third is the second array, the state or NULL; workspace may be NULL. */
+whorl_status plan_execute(const whorl_plan *plan, const void *in, void *third, void *out, void *workspace);
 void plan_free(whorl_plan *plan);

@@ -62,6 +62,8 @@ Request problem_request(Terms *t, const Problem *problem) {
     const Step *last = &steps.steps[steps.count - 1];
     request.lengths[IN] = problem->has_formula ? last->formula->columns : 0;
     request.lengths[OUT] = problem->has_formula ? last->padding->rows : 0;
+    request.has_second = last->formula->second.length;
+    request.has_state = last->formula->has_state;
     long double scale = problem->scale;
     for (int i = 0; i < steps.count; i++) {
         if (i < problem->batch_rank && problem->dimensions[i].n == 0) return request;

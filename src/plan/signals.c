@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "base/text.h"
+#include "formula/wavelet_filters.h"
 #include "formula/wavelets.h"
 #include "plan/problem.h"
 
@@ -67,11 +68,16 @@ whorl_status whorl_plan_convolution_sized(whorl_plan **plan, const whorl_convolu
     return context_run(plan_convolution, &(Call){plan, convolution, options, options_size}, error);
 }
 
-/* So that it stays one word in the formula. */
-static const char *word(Context *context, const char *role, const char *given) {
-    if (!*given || given[strspn(given, "abcdefghijklmnopqrstuvwxyz0123456789.")] || *given < 'a')
-        context_fail(context, WHORL_INVALID, "unknown %s '%.40s'", role, given);
-    return given;
+static const char *known_wavelet(Context *context, const char *name) {
+    if (!wavelet_filters(&(Terms){context}, name, strlen(name), false))
+        context_fail(context, WHORL_INVALID, "unknown wavelet '%.40s'; the named ones are " KNOWN_WAVELETS, name);
+    return name;
+}
+
+static const char *known_mode(Context *context, const char *mode) {
+    for (int i = 0; i < BORDER_COUNT; i++)
+        if (!mode || strcmp(mode, border_names[i]) == 0) return border_names[i];
+    context_fail(context, WHORL_INVALID, "unknown mode '%.40s'; the modes are " KNOWN_BORDERS, mode);
 }
 
 /* They are written out, so that rules can factor them, and plans are cached. */
@@ -97,11 +103,10 @@ static void plan_wavelet(Context *context, void *argument) {
     whorl_problem *options = checked_options(context, call);
     if (w->name && (w->low || w->high))
         context_fail(context, WHORL_INVALID, "a wavelet has a name or filters, not both");
-    const char *transform =
-        formatted(context, "%s(%s, %s, %d, %lld%s)", w->inverse ? "IDWT" : "DWT",
-                  w->name ? word(context, "wavelet", w->name) : own_filters(context, w),
-                  word(context, "mode", w->mode ? w->mode : *border_names), w->levels ? w->levels : 1,
-                  (long long)w->n[0], w->n[1] ? formatted(context, ", %lld", (long long)w->n[1]) : "");
+    const char *transform = formatted(context, "%s(%s, %s, %d, %lld%s)", w->inverse ? "IDWT" : "DWT",
+                                      w->name ? known_wavelet(context, w->name) : own_filters(context, w),
+                                      known_mode(context, w->mode), w->levels ? w->levels : 1, (long long)w->n[0],
+                                      w->n[1] ? formatted(context, ", %lld", (long long)w->n[1]) : "");
     bool is_complex = options->input == WHORL_COMPLEX;
     plan_signal(context, call->plan, is_complex ? formatted(context, "parts(%s)", transform) : transform,
                 (whorl_data){0}, options);

@@ -45,6 +45,7 @@ static int64_t shortest_block(Sliding axis, int rank) {
                  next_power_of_two((rank == 1 ? LEAST_OVERLAPS : LEAST_OVERLAPS - 1) * (axis.taps - 1)));
 }
 
+/* Up to here the direct sum was the quickest at every size that was timed, so planning tries no transform. */
 bool has_few_taps(const Term *convolution, const Setting *setting) {
     enum { FEW_ON_A_LINE = 14, FEW_IN_A_BOX = 27, COMPLEX_TAP = 3 }; /* the last in real ones */
     int64_t taps = convolution->child[0]->rows, weight = term_is(convolution, TAKES_REAL) ? 1 : COMPLEX_TAP;
@@ -52,12 +53,14 @@ bool has_few_taps(const Term *convolution, const Setting *setting) {
            (!setting->exhaustive && weight * taps <= (convolution->count == 2 ? FEW_ON_A_LINE : FEW_IN_A_BOX));
 }
 
+/* Then one transform of the whole cannot win, and is not planned. */
 bool has_many_blocks(Sliding axis) {
     enum { MANY = 32 };
     return axis.count > MANY * shortest_block(axis, 1);
 }
 
-/* The variant is the axis. With more than two cut, the ends would take too many kernels. */
+/* Longer blocks than these save little overlap, and leave the first cache. The variant is the axis. With more than two
+ * cut, the ends would take too many kernels. */
 static void block_lengths(const Term *term, const Setting *setting, Choices *choices) {
     enum { LONGEST_RATIO = 8, LONGEST_RATIO_OF_A_SIDE = 2, MOST_AXES_CUT = 2 };
     Axes a = axes_of(choices->context, term);

@@ -47,7 +47,7 @@ static int64_t outer_length(Context *context, Sliding s, unsigned variant, const
 
 /* One long axis is cut into rows here, where the kernel's spectrum can be made in their order. */
 static void offer_length(const Term *term, int64_t n, unsigned variant, const Setting *setting, Choices *choices) {
-    enum { SHORTEST_IN_REAL_ROWS = 1024 };
+    enum { SHORTEST_IN_REAL_ROWS = 1024 }; /* below it, the rows that are half empty cost more than fusing saves */
     Terms scratch = {choices->context};
     bool is_real = term_is(term, TAKES_REAL) && !(variant & RIGHT_ANGLE);
     const Term *transform = ATOM(&scratch, is_real ? TERM_RDFT : TERM_DFT, variant & RIGHT_ANGLE ? n / 2 : n);

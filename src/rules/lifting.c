@@ -11,7 +11,7 @@ enum { MOST_TAPS = 12, ROOM = 4 * MOST_TAPS, MOST_STEPS = 4 * MOST_TAPS };
 
 /* Steps whose sums could grow to more than this many times the input would cost accuracy. */
 static const long double MOST_GROWTH = 10;
-/* Taps that were rounded to doubles cancel to about this. */
+/* Taps near 1 that were rounded to doubles cancel to about this. */
 static const long double NEGLIGIBLE = 1e-15L;
 
 /* Entry q weighs the phase's sample q - MOST_TAPS places on. */
@@ -29,6 +29,7 @@ typedef struct {
     Polynomial matrix[2][2]; /* [filter][phase]; what is left to do after the steps */
     Step steps[MOST_STEPS];
     int step_count;
+    long double scales[2]; /* that the filters were divided by */
     long double growth[2]; /* of each phase, less 1 */
 } Lifting;
 
@@ -87,10 +88,14 @@ static const Lifting *lifting_of(Context *context, Bank b) {
     if (frame % 2 || taps > MOST_TAPS) return NULL;
     Lifting *l = NEW(context, Lifting, 1);
     Diagonal entries = diagonal_open(context, b.taps, NULL);
+    for (int64_t i = 0; i < 2 * frame; i++)
+        l->scales[i / frame] = fmaxl(l->scales[i / frame], fabsl(diagonal_at(&entries, i).re));
+    if (l->scales[0] == 0 || l->scales[1] == 0) return NULL;
     for (int64_t i = 0; i < 2 * frame; i++) {
         int64_t place = frame - 1 - i % frame;
         l->matrix[i / frame][b.channels == 2 ? place / taps : place % 2]
-            .at[MOST_TAPS + (b.channels == 2 ? place % taps : place / 2)] = diagonal_at(&entries, i).re;
+            .at[MOST_TAPS + (b.channels == 2 ? place % taps : place / 2)] =
+            diagonal_at(&entries, i).re / l->scales[i / frame];
     }
     return factor(l) ? l : NULL;
 }
@@ -113,7 +118,7 @@ static const Term *step_by_step(Terms *t, const Term *term, const Setting *setti
     const Term *results[2];
     for (int f = 0; f < 2; f++) {
         int phase = length_of(&l->matrix[f][1]), q = end_of(&l->matrix[f][phase], false);
-        results[f] = PRODUCT(t, scaling(t, number_decimal(l->matrix[f][phase].at[q], 0), outputs.value),
+        results[f] = PRODUCT(t, scaling(t, number_decimal(l->scales[f] * l->matrix[f][phase].at[q], 0), outputs.value),
                              window(t, outputs.value, width, 0), ATOM(t, TERM_ROTATION, width, q - MOST_TAPS),
                              window(t, width, 2 * width, phase * width));
     }

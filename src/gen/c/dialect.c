@@ -7,7 +7,8 @@ const char *real_literal(Context *context, int real_bytes, double value) {
     if (is_fixed_point(real_bytes)) return formatted(context, "%d", q15_factor(value));
     bool is_single = real_bytes == sizeof(float);
     if (!isfinite(value))
-        context_fail(context, WHORL_INVALID, "a constant of the formula overflows a %s", real_type(real_bytes));
+        context_fail(context, WHORL_INVALID, "a number of the formula or its data is not finite as a %s",
+                     real_type(real_bytes));
     const char *digits = formatted(context, "%.*g", is_single ? 9 : 17, value);
     return formatted(context, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", is_single ? "f" : "");
 }
