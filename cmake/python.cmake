@@ -20,6 +20,10 @@ if(NOT SKBUILD OR SKBUILD_SOABI STREQUAL abi3)
 endif()
 
 if(SKBUILD)
+  # Planning is many small functions, and a first call waits for it.
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT can_link_as_one)
+  set_target_properties(whorl_core whorl_python PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_link_as_one})
   set_target_properties(whorl_python PROPERTIES SUFFIX .${SKBUILD_SOABI}.so)
   install(TARGETS whorl_python DESTINATION whorl COMPONENT python)
 else()

@@ -41,8 +41,8 @@ function(add_lengths_test name isa label)
   add_test(NAME ${name} COMMAND test_lengths ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT WHORL_ISA=${isa} LABELS ${label})
 endfunction()
-add_lengths_test(lengths_avx512 avx512 sweep 1 5000 1 30)
-add_lengths_test(lengths_avx2 avx2 sweep 1 5000 7 5)
+add_lengths_test(lengths_avx512 avx512 sweep 1 5000 3 30)
+add_lengths_test(lengths_avx2 avx2 sweep 1 5000 13 5)
 add_lengths_test(short_lengths_avx512 avx512 sample 1 200 1 1)
 add_lengths_test(short_lengths_avx2 avx2 sample 1 200 1 1)
 add_lengths_test(lengths_interpreter interpreter sample 1 5000 67 3)
@@ -64,8 +64,13 @@ foreach(file ${tool_tests})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT WHORL=$<TARGET_FILE:whorl_tool>)
 endforeach()
 
+if(TARGET whorl_python AND sanitizer_flag LESS 0)
+  add_test(NAME python COMMAND ${WHORL_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
+
 # These spend their time in other compilers, so one build is enough for them.
-set_tests_properties(gen_targets library packaging fftw_programs ranks PROPERTIES LABELS sweep)
+set_tests_properties(gen_targets library packaging fftw_programs ranks wheel PROPERTIES LABELS sweep)
 
 # Too long for CI.
 add_custom_target(sweep

@@ -74,7 +74,7 @@ class Program:
             words, input=b"".join(a.tobytes() for a in arrays), capture_output=True, check=True
         ).stdout
         starts = np.cumsum([0] + [a.nbytes for a in arrays])
-        return [np.frombuffer(data, a.dtype, a.size, start).reshape(a.shape) for a, start in zip(arrays, starts)]
+        return [np.frombuffer(data, a.dtype, a.size, start).reshape(a.shape) for a, start in zip(arrays, starts, strict=False)]
 
 
 def transform(formula, precision):

@@ -21,7 +21,7 @@ def saved(name, array):
 
 
 def axes(mode, x, h):
-    return ", ".join(f"{mode}({n},{k})" for n, k in zip(x.shape, h.shape))
+    return ", ".join(f"{mode}({n},{k})" for n, k in zip(x.shape, h.shape, strict=False))
 
 
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
@@ -201,6 +201,7 @@ def test_wisdom_serves_any_data():
         (["DWT(sym4, zero, 1, 8)"], "unknown wavelet 'sym4'"),
         (["DWT(haar, smooth, 1, 8)"], "unknown mode 'smooth'"),
         (["FIR(diag(1,2), 8, 1, 3)"], "multiple of 3"),
+        (["FIR(diag(1,2), 8) * ramp(8,8)"], "parts"),
         (["WHT", "--n", "12"], "power of two"),
     ],
 )

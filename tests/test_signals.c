@@ -191,6 +191,21 @@ static void a_second_array_serves_a_whole_batch(void **state) {
     whorl_plan_destroy(plan);
 }
 
+static void real_taps_take_complex_samples_part_by_part(void **state) {
+    double x[] = {1, 10, 2, 20}, h[] = {1, 1}, y[6], z[4], expected[] = {1, 10, 3, 30, 2, 20};
+    whorl_problem options = {.input = WHORL_COMPLEX};
+    whorl_plan *plan = NULL;
+    whorl_filter *filter = NULL;
+    assert_int_equal(whorl_plan_convolution(&plan, &(whorl_convolution){{2}, {2}, h}, &options, NULL), WHORL_OK);
+    assert_int_equal(whorl_filter_create(&filter, &(whorl_fir){h, 2}, &options, NULL), WHORL_OK);
+    whorl_execute(plan, x, y);
+    assert_int_equal(whorl_filter_run(filter, x, 2, z), 2);
+    assert_memory_equal(y, expected, sizeof y);
+    assert_memory_equal(z, expected, sizeof z);
+    whorl_plan_destroy(plan);
+    whorl_filter_destroy(filter);
+}
+
 static void an_empty_batch_does_nothing(void **state) {
     double in = 1, third = 2, out = 3;
     whorl_plan *pair = NULL, *stream = NULL;
@@ -276,6 +291,7 @@ int main(void) {
         cmocka_unit_test(random_derivations_give_the_definition),
         cmocka_unit_test(a_stream_may_come_in_any_pieces),
         cmocka_unit_test(a_second_array_serves_a_whole_batch),
+        cmocka_unit_test(real_taps_take_complex_samples_part_by_part),
         cmocka_unit_test(an_empty_batch_does_nothing),
         cmocka_unit_test(each_kernel_gets_its_own_plan),
         cmocka_unit_test(own_filters_come_back),

@@ -49,7 +49,9 @@ def call_of(line: str) -> tuple[str, Any, dict[str, Any]] | None:
     lengths = [int(n) for n in sizes.split("x")]
     name = {"c2c": "ifft" if "backward" in given else "fft", "r2c": "rfft", "c2r": "irfft"}.get(kind, kind[:3])
     shape = [*lengths[:-1], lengths[-1] // 2 + 1] if kind == "c2r" else lengths
-    shape = [given["batch"], *shape] if "batch" in given else [*shape, given["columns"]] if "columns" in given else shape
+    shape = (
+        [given["batch"], *shape] if "batch" in given else [*shape, given["columns"]] if "columns" in given else shape
+    )
     axes = [i + ("batch" in given) for i in range(len(lengths))]
     options: dict[str, Any] = {"axes": axes} if len(axes) > 1 else {"axis": axes[0]}
     if kind == "c2r":
@@ -68,13 +70,22 @@ def call_of(line: str) -> tuple[str, Any, dict[str, Any]] | None:
 def cases() -> None:
     pyfftw.interfaces.cache.enable()
     pyfftw.interfaces.cache.set_keepalive_time(60)
-    modules = {"whorl": whorl.fft, "scipy": scipy.fft, "mkl": mkl_fft.interfaces.scipy_fft, "fftw": pyfftw.interfaces.scipy_fft}
+    modules = {
+        "whorl": whorl.fft,
+        "scipy": scipy.fft,
+        "mkl": mkl_fft.interfaces.scipy_fft,
+        "fftw": pyfftw.interfaces.scipy_fft,
+    }
     over_scipy, over_others = [], []
     for line in sys.stdin:
         if line.startswith("#") or not line.strip() or not (call := call_of(line)):
             continue
         name, x, options = call
-        calls = {label: functools.partial(getattr(module, name), x, **options) for label, module in modules.items() if hasattr(module, name)}
+        calls = {
+            label: functools.partial(getattr(module, name), x, **options)
+            for label, module in modules.items()
+            if hasattr(module, name)
+        }
         expected = calls["scipy"]()
         assert np.linalg.norm(calls["whorl"]() - expected) < 64 * np.finfo(x.dtype).eps * np.linalg.norm(expected)
         del expected
@@ -95,9 +106,15 @@ def through_backend(x: Any) -> float:
 def small() -> None:
     x = sample(64, complex)
     plan, out = whorl.plan("fft", x), np.empty_like(x)
-    calls = {"scipy.fft.fft": lambda: scipy.fft.fft(x), "numpy.fft.fft": lambda: np.fft.fft(x), "whorl.fft.fft": lambda: whorl.fft.fft(x)}
+    calls = {
+        "scipy.fft.fft": lambda: scipy.fft.fft(x),
+        "numpy.fft.fft": lambda: np.fft.fft(x),
+        "whorl.fft.fft": lambda: whorl.fft.fft(x),
+    }
     calls |= {"a plan": lambda: plan(x), "a plan with out": lambda: plan(x, out)}
-    seconds = dict(zip(calls, best_seconds([*calls.values()]), strict=True)) | {"as SciPy's backend": through_backend(x)}
+    seconds = dict(zip(calls, best_seconds([*calls.values()]), strict=True)) | {
+        "as SciPy's backend": through_backend(x)
+    }
     for label, value in seconds.items():
         print(f"64 points, {label:20} {1e6 * value:6.2f} us  {value / seconds['scipy.fft.fft']:.2f} of SciPy's")
 
@@ -123,19 +140,36 @@ def signal() -> None:
     short, long, image = sample(1000, float), sample(1_000_000, float), sample((1080, 1920), np.float32)
     spectra = scipy.signal.stft(long)[2]
     jobs: list[tuple[Any, ...]] = [
-        ("fftconvolve", short, short[:100]), ("fftconvolve", long, long), ("oaconvolve", long, short),
-        ("convolve", image, image[:15, :15], "same"), ("correlate", long[:50000], short, "valid"),
-        ("lfilter", short[:64], 1, short), ("lfilter", short[:64], 1, long), ("upfirdn", short[:200], long, 3, 2),
-        ("stft", short), ("stft", long), ("istft", spectra), ("spectrogram", long),
-        ("dwt", short, "db4"), ("wavedec", short, "db4"), ("wavedec", long, "db4"), ("wavedec2", image, "bior4.4"),
-        ("waverec", pywt.wavedec(short, "db4"), "db4"), ("waverec", pywt.wavedec(long, "db4"), "db4"),
+        ("fftconvolve", short, short[:100]),
+        ("fftconvolve", long, long),
+        ("oaconvolve", long, short),
+        ("convolve", image, image[:15, :15], "same"),
+        ("correlate", long[:50000], short, "valid"),
+        ("lfilter", short[:64], 1, short),
+        ("lfilter", short[:64], 1, long),
+        ("upfirdn", short[:200], long, 3, 2),
+        ("stft", short),
+        ("stft", long),
+        ("istft", spectra),
+        ("spectrogram", long),
+        ("dwt", short, "db4"),
+        ("wavedec", short, "db4"),
+        ("wavedec", long, "db4"),
+        ("wavedec2", image, "bior4.4"),
+        ("waverec", pywt.wavedec(short, "db4"), "db4"),
+        ("waverec", pywt.wavedec(long, "db4"), "db4"),
         ("waverec2", pywt.wavedec2(image, "bior4.4"), "bior4.4"),
     ]
     for name, *arguments in jobs:
         modules = (whorl.signal, scipy.signal) if hasattr(whorl.signal, name) else (whorl.wavelets, pywt)
         ours, theirs = best_seconds([functools.partial(getattr(module, name), *arguments) for module in modules])
-        shown = ", ".join(f"{len(a) - 1} levels" if isinstance(a, list) else str(getattr(a, "shape", a)) for a in arguments)
-        print(f"{name + '(' + shown + ')':60} whorl {1e6 * ours:9.1f} us  rival {1e6 * theirs:9.1f}  {theirs / ours:.2f}", flush=True)
+        shown = ", ".join(
+            f"{len(a) - 1} levels" if isinstance(a, list) else str(getattr(a, "shape", a)) for a in arguments
+        )
+        print(
+            f"{name + '(' + shown + ')':60} whorl {1e6 * ours:9.1f} us  rival {1e6 * theirs:9.1f}  {theirs / ours:.2f}",
+            flush=True,
+        )
 
 
 {"cases": cases, "small": small, "first": first, "signal": signal}[sys.argv[1]]()

@@ -70,7 +70,13 @@ def _in_floating_point(word: str, x: Array, h: Array, mode: str, axes: Sequence[
     # As there, an axis on which either has length 1 only broadcasts.
     proper = [axis for axis in axes if x.shape[axis] > 1 and h.shape[axis] > 1]
     spread = [axis for axis in axes if axis not in proper and h.shape[axis] > 1]
-    if not proper or len(proper + spread) > _MOST_AXES or not x.size or not h.size or {x.dtype.char, h.dtype.char} & {*"gGO"}:
+    if (
+        not proper
+        or len(proper + spread) > _MOST_AXES
+        or not x.size
+        or not h.size
+        or {x.dtype.char, h.dtype.char} & {*"gGO"}
+    ):
         return None
     if spread and mode == "valid":
         return None

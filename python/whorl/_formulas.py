@@ -77,7 +77,9 @@ class Formula:
         values = in_precision_of(dtype, () if second is None else second)
         if not length or values.size != length or (is_real and is_complex(values)):
             wanted = f"{length} {'real' if is_real else 'complex'} values" if length else "none"
-            raise ValueError(f"the second array has {values.size} {values.dtype} values, but the formula takes {wanted}")
+            raise ValueError(
+                f"the second array has {values.size} {values.dtype} values, but the formula takes {wanted}"
+            )
         return values if is_real else values.astype(np.result_type(dtype, np.complex64), copy=False)
 
     def explain(self, stage: str | None = None, dtype: DTypeLike = np.float64) -> str:

@@ -24,7 +24,9 @@ def _window(window: Any, nperseg: int | None, n: int) -> Array:
     if not isinstance(window, str | tuple):
         values = np.asarray(window)
         if values.ndim != 1 or values.size > n or nperseg not in (None, values.size):
-            raise ValueError(f"window must be 1-D, of length nperseg, and within the signal; it has shape {values.shape}")
+            raise ValueError(
+                f"window must be 1-D, of length nperseg, and within the signal; it has shape {values.shape}"
+            )
         return values
     length = 256 if nperseg is None else int(nperseg)
     if length < 1:
@@ -59,7 +61,9 @@ def _is_density(scaling: str, name_of_density: str) -> bool:
 def _detrended(frames: Array, detrend: Any) -> Array:
     if callable(detrend):
         return _native.promote(detrend(frames))
-    return _native.promote(frames - frames.mean(-1, keepdims=True) if detrend == "constant" else scipy.signal.detrend(frames, type=detrend))
+    return _native.promote(
+        frames - frames.mean(-1, keepdims=True) if detrend == "constant" else scipy.signal.detrend(frames, type=detrend)
+    )
 
 
 def _spectra(
@@ -67,7 +71,9 @@ def _spectra(
 ) -> tuple[Array, Array]:
     """The frequencies, and each frame's spectrum, of the last axis."""
     k, step = window.size, x.strides[-1]
-    frames = as_strided(x, (*x.shape[:-1], (x.shape[-1] - k) // hop + 1, k), (*x.strides[:-1], hop * step, step), writeable=False)
+    frames = as_strided(
+        x, (*x.shape[:-1], (x.shape[-1] - k) // hop + 1, k), (*x.strides[:-1], hop * step, step), writeable=False
+    )
     if detrend:
         frames = _detrended(frames, detrend)
     if onesided and is_complex(x):
@@ -84,9 +90,18 @@ def _frequencies_at(axis: int, spectra: Array) -> Array:
 
 
 def stft(
-    x: ArrayLike, fs: float = 1.0, window: Any = "hann", nperseg: int | None = 256, noverlap: int | None = None,
-    nfft: int | None = None, detrend: Any = False, return_onesided: bool = True, boundary: str | None = "zeros",
-    padded: bool = True, axis: int = -1, scaling: str = "spectrum",
+    x: ArrayLike,
+    fs: float = 1.0,
+    window: Any = "hann",
+    nperseg: int | None = 256,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = False,
+    return_onesided: bool = True,
+    boundary: str | None = "zeros",
+    padded: bool = True,
+    axis: int = -1,
+    scaling: str = "spectrum",
 ) -> tuple[Array, Array, Array]:
     """The short-time Fourier transform: frequencies, times, and spectra with time as the last axis."""
     if boundary is not None and boundary not in _EXTENSIONS:
@@ -115,9 +130,17 @@ def _as_signal(x: ArrayLike) -> Array:
 
 
 def spectrogram(
-    x: ArrayLike, fs: float = 1.0, window: Any = ("tukey", 0.25), nperseg: int | None = None,
-    noverlap: int | None = None, nfft: int | None = None, detrend: Any = "constant", return_onesided: bool = True,
-    scaling: str = "density", axis: int = -1, mode: str = "psd",
+    x: ArrayLike,
+    fs: float = 1.0,
+    window: Any = ("tukey", 0.25),
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+    mode: str = "psd",
 ) -> tuple[Array, Array, Array]:
     """Frequencies, times, and each frame's power; or by `mode`, its "complex", "magnitude", "angle" or "phase"."""
     if mode not in ("psd", "complex", "magnitude", "angle", "phase"):
@@ -145,9 +168,17 @@ def _overlap_added(frames: Array, hop: int) -> Array:
 
 
 def istft(
-    Zxx: ArrayLike, fs: float = 1.0, window: Any = "hann", nperseg: int | None = None, noverlap: int | None = None,
-    nfft: int | None = None, input_onesided: bool = True, boundary: bool = True, time_axis: int = -1,
-    freq_axis: int = -2, scaling: str = "spectrum",
+    Zxx: ArrayLike,
+    fs: float = 1.0,
+    window: Any = "hann",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    input_onesided: bool = True,
+    boundary: bool = True,
+    time_axis: int = -1,
+    freq_axis: int = -2,
+    scaling: str = "spectrum",
 ) -> tuple[Array, Array]:
     """The inverse of `stft`: times, and the signal."""
     given = _as_signal(Zxx)
@@ -162,7 +193,9 @@ def istft(
     hop, nfft = _hop_and_length(k, k // 2 if noverlap is None else noverlap, nfft)
     weights = _window(window, k, k)
     if k > _MOST_OVERLAPPING * hop or is_complex(weights):
-        times, x = scipy.signal.istft(Zxx, fs, window, k, k - hop, nfft, input_onesided, boundary, time_axis, freq_axis, scaling)
+        times, x = scipy.signal.istft(
+            Zxx, fs, window, k, k - hop, nfft, input_onesided, boundary, time_axis, freq_axis, scaling
+        )
         return times, x
     second = in_precision_of(spectra.dtype, weights * (_amplitude(weights, fs, _is_density(scaling, "psd")) / nfft))
     formula = f"second(real({k})) * trunc({k},{nfft}) * {'IRDFT' if input_onesided else 'IDFT'}({nfft})"

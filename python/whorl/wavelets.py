@@ -14,7 +14,18 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Array, is_complex
 
-__all__ = ["dwt", "dwt2", "dwt_coeff_len", "dwt_max_level", "idwt", "idwt2", "wavedec", "wavedec2", "waverec", "waverec2"]
+__all__ = [
+    "dwt",
+    "dwt2",
+    "dwt_coeff_len",
+    "dwt_max_level",
+    "idwt",
+    "idwt2",
+    "wavedec",
+    "wavedec2",
+    "waverec",
+    "waverec2",
+]
 
 
 def _spelled(wavelet: Any, inverse: bool) -> tuple[str, int]:
@@ -62,7 +73,9 @@ def _band_shapes(shape: Sequence[int], taps: int, mode: str, levels: int) -> lis
     return shapes[:0:-1]
 
 
-def _run(word: str, filters: str, mode: str, levels: int, shape: Sequence[int], x: Array, axis: int, length: int) -> Array:
+def _run(
+    word: str, filters: str, mode: str, levels: int, shape: Sequence[int], x: Array, axis: int, length: int
+) -> Array:
     formula = f"{word}({filters}, {mode}, {levels}, {', '.join(map(str, shape))})"
     return _native.apply(f"parts({formula})" if is_complex(x) else formula, x, axis, length, is_complex(x))
 
@@ -141,7 +154,9 @@ def _synthesised(given: Sequence[ArrayLike | None], wavelet: Any, mode: str, alo
     return _unflattened(flat, shape, axes)
 
 
-def wavedec(data: ArrayLike, wavelet: Any, mode: str = "symmetric", level: int | None = None, axis: int = -1) -> list[Array]:
+def wavedec(
+    data: ArrayLike, wavelet: Any, mode: str = "symmetric", level: int | None = None, axis: int = -1
+) -> list[Array]:
     """[cA_n, cD_n, ..., cD_1]. A wavelet is a name, a `pywt.Wavelet`, or its four filters."""
     return _analysed(data, wavelet, mode, level, [axis])
 
@@ -182,7 +197,9 @@ def waverec2(coeffs: Sequence[Any], wavelet: Any, mode: str = "symmetric", axes:
     """The inverse of `wavedec2`."""
     if not isinstance(coeffs, list | tuple) or any(len(level) != 3 for level in coeffs[1:]):
         raise ValueError("Expected a list of the approximation, and a tuple of three detail arrays for each level.")
-    return _synthesised([*coeffs[:1], *(level[i] for level in coeffs[1:] for i in (1, 0, 2))], wavelet, mode, _two(axes))
+    return _synthesised(
+        [*coeffs[:1], *(level[i] for level in coeffs[1:] for i in (1, 0, 2))], wavelet, mode, _two(axes)
+    )
 
 
 def dwt2(data: ArrayLike, wavelet: Any, mode: str = "symmetric", axes: Sequence[int] = (-2, -1)) -> tuple[Any, ...]:

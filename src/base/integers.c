@@ -38,6 +38,7 @@ int64_t gcd(int64_t a, int64_t b) {
 int64_t product_modulo(int64_t a, int64_t b, int64_t modulus) {
     int64_t product = 0;
     if (__builtin_mul_overflow(a, b, &product)) product = (int64_t)(__extension__(__int128) a * b % modulus);
+    if (product >= 0 && product < modulus) return product;
     product %= modulus;
     return product < 0 ? product + modulus : product;
 }

@@ -3,8 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* exp(+i·π/4·part/whole), for an angle in the first octant. */
-static Complex in_octant(int64_t part, int64_t whole) {
+Complex root_in_octant(int64_t part, int64_t whole) {
     static const long double quarter_pi = 0.785398163397448309615660845819875721L;
     long double angle = quarter_pi * ((long double)part / (long double)whole);
     return (Complex){cosl(angle), sinl(angle)};
@@ -17,31 +16,11 @@ Roots roots_create(Context *context, int64_t order, int64_t expected_uses) {
     int64_t fine_count = INT64_C(1) << roots.fine_bits, coarse_count = (n >> roots.fine_bits) + 1;
     if (expected_uses <= fine_count + coarse_count) return roots;
     Complex *fine = NEW(context, Complex, fine_count), *coarse = NEW(context, Complex, coarse_count);
-    for (int64_t i = 0; i < fine_count; i++) fine[i] = in_octant(i, n);
-    for (int64_t i = 0; i < coarse_count; i++) coarse[i] = in_octant(i << roots.fine_bits, n);
+    for (int64_t i = 0; i < fine_count; i++) fine[i] = root_in_octant(i, n);
+    for (int64_t i = 0; i < coarse_count; i++) coarse[i] = root_in_octant(i << roots.fine_bits, n);
     roots.fine = fine;
     roots.coarse = coarse;
     return roots;
-}
-
-Complex roots_at(const Roots *roots, int64_t k) {
-    int64_t n = llabs(roots->order);
-    if (k < 0 || k >= n) k = (k % n + n) % n;
-    int64_t angle = 8 * k; /* a full turn is 8n */
-    bool past_half = angle > 4 * n;
-    if (past_half) angle = 8 * n - angle;
-    bool past_quarter = angle > 2 * n;
-    if (past_quarter) angle = 4 * n - angle;
-    bool past_eighth = angle > n;
-    if (past_eighth) angle = 2 * n - angle;
-
-    int64_t fine_mask = (INT64_C(1) << roots->fine_bits) - 1;
-    Complex w = roots->fine ? complex_product(roots->coarse[angle >> roots->fine_bits], roots->fine[angle & fine_mask])
-                            : in_octant(angle, n);
-    if (past_eighth) w = (Complex){w.im, w.re};
-    if (past_quarter) w.re = -w.re;
-    if (past_half == (roots->order < 0)) w.im = -w.im;
-    return w;
 }
 
 Complex root_of_unity(int64_t order, int64_t k) { return roots_at(&(Roots){.order = order}, k); }

@@ -17,7 +17,9 @@ static Data read_data(Invocation *call, const char *given, ArrayShape *shape) {
     if (!length || isdigit((unsigned char)*given) || given[length] != '=')
         context_fail(context, WHORL_INVALID, "--data takes NAME=FILE.npy, not '%.60s'", given);
     if (is_reserved((Word){given, length}) || data_named(&call->terms, given, length))
-        context_fail(context, WHORL_INVALID, "--data: the name '%.*s' is taken", (int)length, given);
+        context_fail(context, WHORL_INVALID, "--data: '%.*s' is %s", (int)length, given,
+                     is_reserved((Word){given, length}) ? "a word of the language; choose another name"
+                                                        : "given twice");
     ArrayFile file = npy_open(context, given + length + 1);
     Array array = array_in(context, &file);
     if (!array.count) fail_on_file(context, file.path, "it is empty");

@@ -6,6 +6,7 @@
 #include "cli/out_of_core/itinerary.h"
 #include "cli/out_of_core/out_of_core.h"
 #include "cli/run_fixed.h"
+#include "formula/filters.h"
 #include "formula/syntax.h"
 #include "plan/problem.h"
 
@@ -50,16 +51,8 @@ static const whorl_plan *run_in_memory(Invocation *call, Job *job) {
     return plan;
 }
 
-static bool has_filter_or_walsh(const Term *term) {
-    bool found = is_filter(term) || is_walsh(term);
-    for (int64_t i = 0; has_children(term) && i < term->count && !found; i++)
-        found = has_filter_or_walsh(term->child[i]);
-    return found;
-}
-
-/* Those are real only for speed: they take a complex signal part by part. */
 static const Term *for_complex_signals(Invocation *call, const Term *formula) {
-    if (!has_filter_or_walsh(formula) || !term_is(formula, GIVES_REAL) || formula->has_squares) return formula;
+    if (!takes_each_part(formula)) return formula;
     Text text = text_create(call->context);
     formula_print(&text, on_both_parts_in_shape(&call->terms, formula));
     return formula_parse(&call->terms, call->formula = text.bytes);

@@ -257,6 +257,8 @@ static void set_sizes(Context *context, Term *atom) {
 }
 
 const Term *atom(Terms *t, TermKind kind, const int64_t param[MAX_PARAMETERS]) {
+    const Term *known = known_atom(t, kind, param);
+    if (known) return known;
     check_arguments(t->context, kind, param);
     Term draft = {.kind = kind, .traits = spellings[kind].traits};
     for (int i = 0; i < MAX_PARAMETERS; i++) draft.param[i] = param[i];

@@ -50,20 +50,18 @@ Diagonal diagonal_open(Context *context, const Term *term, const RowSummer *summ
     return result;
 }
 
-static Complex atom_entry(const Diagonal *diagonal, int64_t i) {
+__attribute__((always_inline)) static inline Complex atom_entry(const Diagonal *diagonal, int64_t i) {
     const Term *term = diagonal->term;
-    const Roots *roots = &diagonal->roots;
-    switch (term->kind) {
-    case TERM_TWIDDLE:
-        return roots_at(roots, product_modulo(i / term->param[1], i % term->param[1], llabs(roots->order)));
-    case TERM_RAMP: return roots_at(roots, i);
-    case TERM_CHIRP: return roots_at(roots, product_modulo(i, i, llabs(roots->order)));
-    case TERM_DIAGONAL: return term->numbers[i].value;
-    case TERM_DATA: return data_entry(term, i);
-    default:
-        return diagonal->summed ? (Complex){diagonal->summed[2 * i], diagonal->summed[2 * i + 1]}
-                                : diagonal->entries[i];
-    }
+    if (diagonal->summed) return (Complex){diagonal->summed[2 * i], diagonal->summed[2 * i + 1]};
+    if (!diagonal->roots.order)
+        return term->kind == TERM_DIAGONAL ? term->numbers[i].value
+               : term->kind == TERM_DATA   ? data_entry(term, i)
+                                           : diagonal->entries[i];
+    int64_t order = llabs(diagonal->roots.order);
+    return roots_at(&diagonal->roots, term->kind == TERM_RAMP ? i
+                                      : term->kind == TERM_CHIRP
+                                          ? product_modulo(i, i, order)
+                                          : product_modulo(i / term->param[1], i % term->param[1], order));
 }
 
 static int64_t part_with_row(const Diagonal *sum, int64_t row) {
@@ -127,6 +125,22 @@ Complex diagonal_at(const Diagonal *diagonal, int64_t i) {
     Factor factor = {0};
     follow(diagonal, i, &factor);
     return value_of(&factor);
+}
+
+void diagonal_rounded(const Diagonal *diagonal, int64_t i, long double scale, double parts[2]) {
+    while (diagonal->term->kind == TERM_COMPACT) diagonal = diagonal->parts;
+    AtomEntry only = {diagonal, i};
+    Factor factor;
+    factor.listed = NULL;
+    factor.count = 1;
+    if (diagonal->parts || term_is(diagonal->term, IS_SELECTION)) {
+        factor.count = 0;
+        follow(diagonal, i, &factor);
+        only = factor.count == 1 ? factor.last : (AtomEntry){0};
+    }
+    Complex entry = only.atom ? atom_entry(only.atom, only.index) : value_of(&factor);
+    parts[0] = (double)(scale * entry.re);
+    parts[1] = (double)(scale * entry.im);
 }
 
 int diagonal_factors(const Diagonal *diagonal, int64_t i, AtomEntry *factors) {

@@ -23,6 +23,8 @@ struct Diagonal {
 /* summer may be NULL. */
 Diagonal diagonal_open(Context *context, const Term *term, const RowSummer *summer);
 Complex diagonal_at(const Diagonal *diagonal, int64_t i);
+/* That times the scale, and quicker. */
+void diagonal_rounded(const Diagonal *diagonal, int64_t i, long double scale, double parts[2]);
 
 /* An entry of a diagonal that has no parts. Without one, it is zero. */
 typedef struct {

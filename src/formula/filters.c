@@ -184,3 +184,14 @@ const Term *in_plain_terms(Terms *t, const Term *term) {
     return PRODUCT(t, window(t, term->rows, count * filters, 0), sums_of_frames(t, count, term->child[0], filters), all,
                    field);
 }
+
+static bool has_filter_or_walsh(const Term *term) {
+    bool found = is_filter(term) || is_walsh(term);
+    for (int64_t i = 0; has_children(term) && i < term->count && !found; i++)
+        found = has_filter_or_walsh(term->child[i]);
+    return found;
+}
+
+bool takes_each_part(const Term *formula) {
+    return term_is(formula, TAKES_REAL | GIVES_REAL) && !formula->has_squares && has_filter_or_walsh(formula);
+}

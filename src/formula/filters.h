@@ -54,3 +54,7 @@ const Term *overlap_added(Terms *t, const Term *frames, bool is_real);
 
 /* The definition of a filter, of around or of past, whose state is then all zeros. */
 const Term *in_plain_terms(Terms *t, const Term *term);
+
+/* Whether it is real only for speed, as filters and Walsh-Hadamard transforms are, and so takes complex data part by
+ * part. */
+bool takes_each_part(const Term *formula);

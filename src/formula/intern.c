@@ -11,11 +11,38 @@ static size_t item_bytes(const Term *term) {
     return has_numbers(term) ? sizeof(Number) : has_children(term) ? sizeof(Term *) : sizeof(int64_t);
 }
 
+/* The products do not wait for each other. */
+static uint64_t hash_of_head(TermKind kind, const int64_t *param) {
+    const uint64_t *p = (const uint64_t *)param;
+    return hash_mix(kind, p[0]) + 3 * hash_mix(1, p[1]) + 5 * hash_mix(2, p[2]) + 7 * hash_mix(3, p[3]);
+}
+
+static uint64_t hash_with_children(uint64_t hash, const Term *const *children, int64_t count) {
+    for (int64_t i = 0; i < count; i++) hash = hash_mix(hash, (uintptr_t)children[i]);
+    return hash;
+}
+
 static uint64_t hash_of(const Term *term) {
-    uint64_t hash = hash_bytes(hash_mix(term->kind, (uint64_t)term->rows), term->param, sizeof term->param);
+    uint64_t hash = hash_of_head(term->kind, term->param);
+    if (has_children(term)) return hash_with_children(hash, term->child, term->count);
     if (!has_numbers(term)) return hash_bytes(hash, term->indices, (size_t)term->count * item_bytes(term));
     for (int64_t i = 0; i < term->count; i++) hash = hash_mix(hash, number_hash(&term->numbers[i]));
     return hash;
+}
+
+const Term *known_atom(const Terms *t, TermKind kind, const int64_t *p) {
+    const Term *known = map_find(&t->interned, hash_of_head(kind, p));
+    bool is_same = known && known->kind == kind;
+    for (int i = 0; i < MAX_PARAMETERS && is_same; i++) is_same = known->param[i] == p[i];
+    return is_same ? known : NULL;
+}
+
+const Term *known_operator(const Terms *t, TermKind kind, const Term *const *children, int64_t count) {
+    const Term *known =
+        map_find(&t->interned, hash_with_children(hash_of_head(kind, (int64_t[MAX_PARAMETERS]){0}), children, count));
+    bool is_same = known && known->kind == kind && known->count == count;
+    for (int64_t i = 0; i < count && is_same; i++) is_same = known->child[i] == children[i];
+    return is_same ? known : NULL;
 }
 
 static bool same(const Term *a, const Term *b) {

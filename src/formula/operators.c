@@ -82,6 +82,8 @@ const Term *kernel(Terms *t, const Term *body) {
         context_fail(t->context, WHORL_INVALID, "kernel(A): an imported function cannot be unrolled");
     if (takes_third_pointer(body))
         context_fail(t->context, WHORL_INVALID, "kernel(A): A can have no state and no second array");
+    const Term *known = known_operator(t, TERM_KERNEL, &body, 1);
+    if (known) return known;
     Term draft = combined(TERM_KERNEL, &body, 1);
     draft.traits = (body->traits & (IS_BROKEN_DOWN | FIELDS)) | IS_PLACED;
     return term_intern(t, draft);
@@ -135,17 +137,15 @@ void check_factors_match(Terms *t, const Term *left, const Term *right) {
 }
 
 const Term *product(Terms *t, const Term *const *factors, int64_t count) {
-    int64_t identities = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (i > 0) check_factors_match(t, factors[i - 1], factors[i]);
-        identities += factors[i]->kind == TERM_IDENTITY;
-    }
-    if (count == 1 || identities == count) return factors[0];
-    if (identities == 0) return term_intern(t, composed(TERM_PRODUCT, factors, count));
-    const Term **kept = NEW(t->context, const Term *, count - identities);
-    for (int64_t i = 0, k = 0; i < count; i++)
-        if (factors[i]->kind != TERM_IDENTITY) kept[k++] = factors[i];
-    return product(t, kept, count - identities);
+    for (int64_t i = 1; i < count; i++) check_factors_match(t, factors[i - 1], factors[i]);
+    enum { USUAL_FACTORS = 12 };
+    const Term *few[USUAL_FACTORS], **kept = count <= USUAL_FACTORS ? few : NEW(t->context, const Term *, count);
+    int64_t left = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (factors[i]->kind != TERM_IDENTITY) kept[left++] = factors[i];
+    if (left < 2) return left ? kept[0] : factors[0];
+    const Term *known = known_operator(t, TERM_PRODUCT, kept, left);
+    return known ? known : term_intern(t, composed(TERM_PRODUCT, kept, left));
 }
 
 const Term *kron(Terms *t, const Term *left, const Term *right) {
@@ -153,7 +153,8 @@ const Term *kron(Terms *t, const Term *left, const Term *right) {
     if (left->kind == TERM_IDENTITY && right->kind == TERM_IDENTITY) return identity(t, rows);
     if (left->kind == TERM_IDENTITY && left->rows == 1) return right;
     if (right->kind == TERM_IDENTITY && right->rows == 1) return left;
-    const Term *children[] = {left, right};
+    const Term *children[] = {left, right}, *known = known_operator(t, TERM_KRONECKER, children, 2);
+    if (known) return known;
     Term draft = composed(TERM_KRONECKER, children, 2);
     if (left->kind == TERM_EACH && right->second.length) draft.traits &= ~ANY_MOVE;
     draft.rows = rows;

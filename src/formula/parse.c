@@ -178,6 +178,13 @@ const Term *parse_product(Parser *p) {
         PUSH(p->context, factors, factor);
         star = scan_space(p->context);
     } while (scan_symbol(p->context, "*"));
+    bool is_real = true;
+    for (int i = factors.count - 1; i >= 0; is_real = result_is_real(factors.items[i--], is_real))
+        if (!is_real && (factors.items[i]->kind == TERM_FIR || factors.items[i]->kind == TERM_CONVOLUTION) &&
+            term_is(factors.items[i], TAKES_REAL))
+            context_fail(
+                p->context, WHORL_INVALID,
+                "a filter with real taps gets complex values; write parts(...) around it, or real(n) before it");
     return product(p->terms, factors.items, factors.count);
 }
 

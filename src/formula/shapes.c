@@ -64,7 +64,11 @@ static bool shape_by_factors(Context *context, const Term *formula, const ArrayS
 static bool shape_by_word(const Terms *t, const Term *formula, const ArrayShape *in, ArrayShape *out) {
     const WordShapes *known = shapes_of(t, formula);
     if (!known || (in->rank == 1 && known->in.rank > 1)) return false;
-    if (!ends_with(in, known->in)) fail_on_shape(t->context, in, "but in other dimensions than", formula->columns);
+    if (!ends_with(in, known->in))
+        fail_on_shape(t->context, in,
+                      formatted(t->context, "as (%s), which are other dimensions than",
+                                sizes_text(t->context, known->in.sizes, known->in.rank)),
+                      formula->columns);
     if (in->rank - known->in.rank + known->out.rank > MAX_ARRAY_RANK) return false;
     out->rank -= known->in.rank;
     for (int i = 0; i < known->out.rank; i++) out->sizes[out->rank++] = known->out.sizes[i];

@@ -235,6 +235,9 @@ static inline bool is_finished(const Term *term) { return term_is(term, IS_BROKE
 
 /* For the constructors: the one term equal to draft, whose kind, sizes, parameters, contents and traits are set. */
 const Term *term_intern(Terms *t, Term draft);
+/* The search asks for most terms many times. These find one without a draft, or return NULL. */
+const Term *known_atom(const Terms *t, TermKind kind, const int64_t *param);
+const Term *known_operator(const Terms *t, TermKind kind, const Term *const *children, int64_t count);
 
 const Term *atom(Terms *t, TermKind kind, const int64_t param[MAX_PARAMETERS]);
 #define ATOM(t, kind, ...) atom(t, kind, (const int64_t[MAX_PARAMETERS]){__VA_ARGS__})

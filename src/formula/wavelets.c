@@ -57,8 +57,9 @@ const Term *wavelet_transform(Terms *t, WaveletTransform w) {
     Context *context = t->context;
     check_operand(t, "a wavelet's filters", w.filters);
     if (w.filters->rows % 2 || !term_is(w.filters, KEEPS_REAL))
-        context_fail(context, WHORL_INVALID,
-                     "a wavelet's filters must be real: the low-pass taps, and then as many high-pass ones");
+        context_fail(
+            context, WHORL_INVALID,
+            "a wavelet's filters must be an even number of reals: the low-pass taps, and then as many high-pass ones");
     if (w.rank < 1 || w.rank > MAX_WAVELET_AXES)
         context_fail(context, WHORL_INVALID, "a wavelet transform has 1 or 2 axes");
     if (w.levels < 1 || w.levels > MAX_WAVELET_LEVELS)

@@ -55,9 +55,9 @@ static int build_directly(Builder *b, const Wanted *wanted, const Sources *sourc
 
 /* Where the level takes lane i of the pair's vector from, among its two inputs laid end to end. */
 static int level_source(Level level, int lanes, int vector, int i) {
-    int half = level.group / 2, side = i % level.group / half, within = i % half;
-    int granule = 2 * (within / level.granule) + vector;
-    return side * lanes + i / level.group * level.group + granule * level.granule + within % level.granule;
+    int half = level.group / 2, within = i & (half - 1), in_granule = within & (level.granule - 1); /* powers of two */
+    return (i & half ? lanes : 0) + (i & -level.group) + 2 * (within - in_granule) + vector * level.granule +
+           in_granule;
 }
 
 static void undo_level(Level level, int lanes, const Wanted *const pair[2], Wanted inputs[2], Recipe recipes[2]) {
@@ -66,7 +66,7 @@ static void undo_level(Level level, int lanes, const Wanted *const pair[2], Want
         for (int i = 0; i < lanes; i++) {
             Pick pick = pair[vector]->lane[i];
             int source = level_source(level, lanes, vector, i);
-            inputs[source / lanes].lane[source % lanes] = pick;
+            inputs[source >= lanes].lane[source & (lanes - 1)] = pick;
             recipes[vector].pattern[i] = pick.node == NONE ? NONE : source;
         }
     }

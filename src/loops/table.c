@@ -196,14 +196,14 @@ int64_t column_integer(const Column *column, int64_t record) {
     return field->present[column->slot] && field->present[column->slot][record] ? -1 : 0;
 }
 
-static void write_part(const Table *table, void *vector, unsigned places, long double value) {
+static void write_part(const Table *table, void *vector, unsigned places, double value) {
     for (; places; places &= places - 1) {
         if (is_fixed_point(table->real_bytes))
             ((int16_t *)vector)[__builtin_ctz(places)] = q15_factor(value);
         else if (table->real_bytes == sizeof(float))
             ((float *)vector)[__builtin_ctz(places)] = (float)value;
         else
-            ((double *)vector)[__builtin_ctz(places)] = (double)value;
+            ((double *)vector)[__builtin_ctz(places)] = value;
     }
 }
 
@@ -214,9 +214,10 @@ static void write_column(const Table *table, const Column *column, int64_t recor
     } else if (field->kind == FIELD_MASK) {
         memset(to, (int)column_integer(column, record), (size_t)table->real_bytes);
     } else {
-        Complex factor = table_factor(table, field->track, record, column->slot);
-        write_part(table, to, column->places[0], field->scale * factor.re);
-        write_part(table, to, column->places[1], field->scale * factor.im);
+        double parts[2] = {(double)field->scale, 0};
+        int64_t entry = table_entry(table, field->track, record, column->slot);
+        if (entry != HOLE) diagonal_rounded(table_diagonal(table, field->track), entry, field->scale, parts);
+        for (int part = 0; part < 2; part++) write_part(table, to, column->places[part], parts[part]);
     }
 }
 

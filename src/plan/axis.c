@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "formula/definition.h"
+#include "formula/filters.h"
 #include "formula/operands.h"
 #include "formula/syntax.h"
 #include "plan/wrapping.h"
@@ -32,8 +33,10 @@ const Term *axis_order(Terms *t, const Problem *problem, const Target *target, i
 
 static const Term *transform_of(Terms *t, const Problem *problem, const Target *target, int axis) {
     const Dimension *d = &problem->dimensions[axis];
-    if (problem->has_formula && axis == problem->batch_rank)
-        return with_its_data(t, formula_parse(t, problem_formula(problem)));
+    if (problem->has_formula && axis == problem->batch_rank) {
+        const Term *formula = with_its_data(t, formula_parse(t, problem_formula(problem)));
+        return problem->input == WHORL_COMPLEX && takes_each_part(formula) ? on_both_parts(t, formula) : formula;
+    }
     if (d->kind == WHORL_COPY) return identity(t, max64(d->n, 1));
     const Term *transform = ATOM(t, (TermKind)d->kind, d->n), *order = axis_order(t, problem, target, axis);
     if (order->kind == TERM_IDENTITY)

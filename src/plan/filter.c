@@ -42,9 +42,11 @@ static void create(Context *context, void *argument) {
         context_fail(context, WHORL_INVALID, "block, up and down must not be negative");
     if (o->batch[0] || o->batch_rank || o->in_place || o->destroy_input || o->in_stride[0] || o->out_stride[0] ||
         o->exact_strides || o->in_split || o->out_split || o->in_n[0] || o->out_n[0] || o->shift_in[0] ||
-        o->shift_out[0] || o->input)
+        o->shift_out[0])
         context_fail(context, WHORL_INVALID,
                      "a filter has one contiguous stream; for other layouts, plan a formula with FIR");
+    if (fir->is_complex && o->input == WHORL_REAL)
+        context_fail(context, WHORL_INVALID, "a filter with complex taps takes complex samples");
     whorl_filter **owned = context_owned(context, sizeof *owned, destroy_owned), *f = *owned = calloc(1, sizeof *f);
     if (!f) context_fail(context, WHORL_NO_MEMORY, "out of memory: could not get a filter");
     f->up = checked_sum(context, max64(fir->up, 1), 0);
@@ -52,7 +54,7 @@ static void create(Context *context, void *argument) {
     f->block =
         round_up(fir->block ? checked_sum(context, fir->block, 0) : default_block(context, fir->tap_count / f->up),
                  f->down / gcd(f->up, f->down));
-    f->sample_bytes = (o->type == WHORL_F32 ? 4 : 8) * (fir->is_complex ? 2 : 1);
+    f->sample_bytes = (o->type == WHORL_F32 ? 4 : 8) * (fir->is_complex || o->input == WHORL_COMPLEX ? 2 : 1);
     plan_signal(
         context, &f->plan,
         formatted(context, "FIR(taps, %lld, %lld, %lld)", (long long)f->block, (long long)f->up, (long long)f->down),

@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "formula/operands.h"
+#include "formula/parser.h"
 #include "formula/syntax.h"
 #include "machine/machine.h"
 #include "run/workers.h"
@@ -175,6 +176,9 @@ DataList problem_data(Context *context, const whorl_problem *given) {
     if (given->data && !given->formula) context_fail(context, WHORL_INVALID, "data is for a formula");
     for (const whorl_data *d = given->data; d && d->name; d++) {
         if (d->count < 1 || !d->values) context_fail(context, WHORL_INVALID, "the data '%.40s' is empty", d->name);
+        if (is_reserved((Word){d->name, strlen(d->name)}))
+            context_fail(context, WHORL_INVALID, "data cannot be named '%.40s', which is a word of the language",
+                         d->name);
         if (data_named(&known, d->name, strlen(d->name)))
             context_fail(context, WHORL_INVALID, "two data are named '%.40s'", d->name);
         int64_t reals = checked_product(context, d->count, d->is_complex ? 2 : 1);

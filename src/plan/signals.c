@@ -12,8 +12,10 @@
 whorl_problem *signal_options(Context *context, const whorl_problem *given, size_t bytes) {
     if (!given) return NEW(context, whorl_problem, 1);
     check_version(context, "the options", given, bytes, sizeof *given);
-    if (given->formula || given->data || given->kind || given->n[0])
-        context_fail(context, WHORL_INVALID, "the options can have no kind, n, formula or data");
+    if (given->formula || given->data || given->kind || given->n[0] || given->norm || given->unordered ||
+        given->opposite_sign)
+        context_fail(context, WHORL_INVALID,
+                     "the options can have no kind, n, norm, unordered, opposite_sign, formula or data");
     return COPY(context, whorl_problem, given, 1);
 }
 
@@ -53,6 +55,9 @@ static void plan_convolution(Context *context, void *argument) {
     Text axes = text_create(context);
     int64_t taps = 1;
     for (int i = 0; i < rank; i++) {
+        if (rank > 1 && (!c->n[i] || !c->k[i]))
+            context_fail(context, WHORL_INVALID, "%s[%d] is 0, but the convolution has %d axes", c->n[i] ? "k" : "n", i,
+                         rank);
         taps = checked_product(context, taps, sliding_for(context, (Mode)c->mode, c->n[i], c->k[i]).taps);
         text_print(&axes, ", %s(%lld,%lld)", mode_names[c->mode], (long long)c->n[i], (long long)c->k[i]);
     }
@@ -107,9 +112,7 @@ static void plan_wavelet(Context *context, void *argument) {
                                       w->name ? known_wavelet(context, w->name) : own_filters(context, w),
                                       known_mode(context, w->mode), w->levels ? w->levels : 1, (long long)w->n[0],
                                       w->n[1] ? formatted(context, ", %lld", (long long)w->n[1]) : "");
-    bool is_complex = options->input == WHORL_COMPLEX;
-    plan_signal(context, call->plan, is_complex ? formatted(context, "parts(%s)", transform) : transform,
-                (whorl_data){0}, options);
+    plan_signal(context, call->plan, transform, (whorl_data){0}, options);
 }
 
 whorl_status whorl_plan_wavelet_sized(whorl_plan **plan, const whorl_wavelet *wavelet, const whorl_problem *options,

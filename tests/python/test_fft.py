@@ -11,7 +11,9 @@ import scipy.signal
 import whorl
 from agreement import RANDOM, assert_same, sample
 
-NAMES = [name for name in whorl.fft.__all__ if hasattr(scipy.fft, name) and name.rstrip("2n").endswith(("fft", "dct", "dst"))]
+NAMES = [
+    name for name in whorl.fft.__all__ if hasattr(scipy.fft, name) and name.rstrip("2n").endswith(("fft", "dct", "dst"))
+]
 
 
 def pick(*choices):
@@ -32,7 +34,9 @@ def laid_out_at_random(shape, dtype):
 def random_call():
     name = pick(*NAMES)
     shape = [pick(2, 3, 8, 16, 17, RANDOM.integers(2, 40)) for _ in range(RANDOM.integers(1 + name.endswith("2"), 4))]
-    types = ["f", "d", "d", "e", "i2", ">f8", "?"] + (["F", "D", "D", ">c8"] if not name.startswith(("rfft", "ihfft")) else [])
+    types = ["f", "d", "d", "e", "i2", ">f8", "?"] + (
+        ["F", "D", "D", ">c8"] if not name.startswith(("rfft", "ihfft")) else []
+    )
     x = laid_out_at_random(shape, pick(*types))
     options = {"norm": pick(None, "backward", "ortho", "forward"), "workers": pick(None, 2, -1)}
     count = 2 if name.endswith("2") else RANDOM.integers(1, x.ndim + 1)
@@ -76,7 +80,9 @@ def test_signatures_are_scipys():
     assert len(NAMES) == 26
     for name in NAMES:
         ours, theirs = (inspect.signature(getattr(module, name)).parameters for module in (whorl.fft, scipy.fft))
-        assert [(p.name, p.default) for p in ours.values()][: len(theirs)] == [(p.name, p.default) for p in theirs.values()]
+        assert [(p.name, p.default) for p in ours.values()][: len(theirs)] == [
+            (p.name, p.default) for p in theirs.values()
+        ]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +144,12 @@ def test_out_may_overlap_and_have_another_type():
     for x, out in [(whole, whole), (whole[:60], whole[30:90]), (whole, whole[::-1]), (whole, np.empty(100, "F"))]:
         expected = scipy.fft.fft(x).astype(out.dtype)
         assert_same(whorl.fft.fft(x, out=out), expected)
-    for out, error in [(whole[1:], ValueError), (whole.real, TypeError), (np.broadcast_to(whole, 100), ValueError), ([], TypeError)]:
+    for out, error in [
+        (whole[1:], ValueError),
+        (whole.real, TypeError),
+        (np.broadcast_to(whole, 100), ValueError),
+        ([], TypeError),
+    ]:
         with pytest.raises(error):
             whorl.fft.fft(whole, out=out)
 
@@ -182,7 +193,10 @@ def test_the_backend_serves_scipy_and_leaves_it_the_rest():
     try:
         assert np.array_equal(scipy.fft.fft(x=x), whorl.fft.fft(x))
         with scipy.fft.set_workers(2):
-            assert_same((scipy.signal.fftconvolve(x, x), scipy.fft.fft(long), scipy.fft.fht(x, 0.1, 1), scipy.fft.dct(x)), expected)
+            assert_same(
+                (scipy.signal.fftconvolve(x, x), scipy.fft.fft(long), scipy.fft.fht(x, 0.1, 1), scipy.fft.dct(x)),
+                expected,
+            )
         assert_same(scipy.fft.rfft(x, plan=whorl.plan("rfft", x)), whorl.fft.rfft(x))
     finally:
         scipy.fft.set_global_backend("scipy")

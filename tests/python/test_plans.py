@@ -127,7 +127,12 @@ def resident_bytes():
 
 def test_calls_leak_nothing():
     x, f = sample(300), whorl.compile("second(real(300))")
-    calls = [lambda: whorl.fft.irfftn(x, s=[9]), lambda: f(x, x), lambda: whorl.signal.upfirdn(x, x), lambda: whorl.plan("dct", x)(x)]
+    calls = [
+        lambda: whorl.fft.irfftn(x, s=[9]),
+        lambda: f(x, x),
+        lambda: whorl.signal.upfirdn(x, x),
+        lambda: whorl.plan("dct", x)(x),
+    ]
     calls += [lambda: pytest.raises(ValueError, whorl.fft.fftn, x, s=[0])]
     counts = []
     for _ in range(3):

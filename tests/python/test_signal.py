@@ -34,7 +34,11 @@ def test_convolutions_of_random_shapes(name):
         types = RANDOM.permutation(list(RANDOM.choice(["dd", "ff", "DD", "FF", "dD", "ll", "ld", "BB", "fF"])))
         if "B" in types and name in ("convolve", "correlate"):
             types = "ll"  # where SciPy's sums overflow, its methods disagree
-        options = {"axes": RANDOM.permutation(rank)[: RANDOM.integers(1, rank + 1)].tolist()} if name[0] != "c" and rank > 1 else {}
+        options = (
+            {"axes": RANDOM.permutation(rank)[: RANDOM.integers(1, rank + 1)].tolist()}
+            if name[0] != "c" and rank > 1
+            else {}
+        )
         arrays = [sample(shape, type) for shape, type in zip(shapes, types, strict=True)]
         assert_agrees(name, *arrays, RANDOM.choice(MODES), **options, roundings=200)
 
@@ -96,7 +100,9 @@ def test_short_time_transforms(options, dtype):
 
 
 @pytest.mark.parametrize("mode", ["symmetric", "zero", "periodic", "periodization", "reflect", "constant"])
-@pytest.mark.parametrize("wavelet, dtype", [("haar", "d"), ("db3", "f"), ("bior2.2", "D"), ("sym4", "l"), (pywt.Wavelet("coif1"), "d")])
+@pytest.mark.parametrize(
+    "wavelet, dtype", [("haar", "d"), ("db3", "f"), ("bior2.2", "D"), ("sym4", "l"), (pywt.Wavelet("coif1"), "d")]
+)
 def test_wavelets(wavelet, dtype, mode):
     def agreed(name, given, **options):
         return assert_agrees(name, given, wavelet, mode, **options, modules=(whorl.wavelets, pywt))
@@ -116,7 +122,12 @@ def test_wavelets(wavelet, dtype, mode):
 
 @pytest.mark.parametrize(
     "arguments, cause",
-    [(([1, 2], "db99"), "db99"), (([1, 2], "haar", "smooth"), "unknown mode 'smooth'"), (([], "haar"), "0 values"), (([1], [[1]]), "four")],
+    [
+        (([1, 2], "db99"), "db99"),
+        (([1, 2], "haar", "smooth"), "unknown mode 'smooth'"),
+        (([], "haar"), "0 values"),
+        (([1], [[1]]), "four"),
+    ],
 )
 def test_bad_wavelets_are_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):

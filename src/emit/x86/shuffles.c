@@ -20,16 +20,20 @@ typedef struct {
 
 static int bits_for(int choices) { return choices > 2 ? 2 : 1; }
 
+/* By powers of two, which all these sizes are; a division would be much of the time that emitting takes. */
+static int over(int i, int size) { return i >> __builtin_ctz((unsigned)size); }
+static int modulo(int i, int size) { return i & (size - 1); }
+
 /* The immediate, or NONE. */
 static int match_form(const Shuffle *s, Form form) {
     int chosen[MAX_WORDS], immediate = 0;
     for (int f = 0; f < form.fields; f++) chosen[f] = NONE;
     for (int i = 0; i < s->words; i++) {
-        int pick = s->pattern.word[i], word = pick % s->words, granule = i / form.granule;
+        int pick = s->pattern.word[i], word = modulo(pick, s->words), granule = over(i, form.granule);
         if (pick == NONE) continue;
-        if (word % form.granule != i % form.granule || word / form.span != i / form.span) return NONE;
-        if (s->first != s->second && pick / s->words != granule / form.run % 2) return NONE;
-        int *field = &chosen[granule % form.fields], choice = word % form.span / form.granule;
+        if (modulo(word ^ i, form.granule) || over(word ^ i, form.span)) return NONE;
+        if (s->first != s->second && over(pick, s->words) != over(granule, form.run) % 2) return NONE;
+        int *field = &chosen[modulo(granule, form.fields)], choice = over(modulo(word, form.span), form.granule);
         if (*field != NONE && *field != choice) return NONE;
         *field = choice;
     }
@@ -103,7 +107,7 @@ static Shuffle exchanged(const Shuffle *s) {
 
 static bool keeps_places(const Shuffle *s) {
     for (int i = 0; i < s->words; i++)
-        if (s->pattern.word[i] != NONE && s->pattern.word[i] % s->words != i) return false;
+        if (s->pattern.word[i] != NONE && modulo(s->pattern.word[i], s->words) != i) return false;
     return true;
 }
 
@@ -130,7 +134,8 @@ static int select_blend(Selector *selector, const Shuffle *s) {
 int select_shuffle(Selector *selector, int first, int second, const Words *pattern) {
     Shuffle s = {first, second == NONE ? first : second, selector->words, *pattern};
     bool single = s.first == s.second;
-    for (int i = 0; single && i < s.words; i++) s.pattern.word[i] %= s.words;
+    for (int i = 0; single && i < s.words; i++)
+        if (s.pattern.word[i] != NONE) s.pattern.word[i] = modulo(s.pattern.word[i], s.words);
     if (keeps_places(&s) && (single || !selector->evex)) return single ? first : select_blend(selector, &s);
     Shuffle orders[] = {s, exchanged(&s)};
     for (int order = 0; order < (single ? 1 : 2); order++) {
