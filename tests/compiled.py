@@ -73,8 +73,8 @@ class Program:
         data = subprocess.run(
             words, input=b"".join(a.tobytes() for a in arrays), capture_output=True, check=True
         ).stdout
-        starts = np.cumsum([0] + [a.nbytes for a in arrays])
-        return [np.frombuffer(data, a.dtype, a.size, start).reshape(a.shape) for a, start in zip(arrays, starts, strict=False)]
+        places = zip(arrays, np.cumsum([0] + [a.nbytes for a in arrays[:-1]]), strict=True)
+        return [np.frombuffer(data, a.dtype, a.size, start).reshape(a.shape) for a, start in places]
 
 
 def transform(formula, precision):

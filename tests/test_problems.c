@@ -51,6 +51,7 @@ static void choose_fields(Case *c) {
 static void choose_sizes(Terms *t, Case *c) {
     static const int64_t longest[] = {0, 700, 80, 20, 7};
     whorl_problem *p = &c->problem;
+    p->opposite_sign = one_in(6);
     for (int i = 0; i < c->batch; i++)
         c->sizes[IN][i] = c->sizes[OUT][i] = p->batch[i] = 1 + random_below(c->count <= 2 ? 40 : 5);
     for (int i = 0; i < p->rank; i++) {
@@ -155,6 +156,8 @@ static const Term *along_axis(Terms *t, const Case *c, int i) {
     const whorl_problem *p = &c->problem;
     const Term *transform = normalised(t, transform_on(t, p, i), p->norm);
     int64_t rows = transform->rows, columns = transform->columns;
+    if (p->opposite_sign && p->kinds[i] < WHORL_R2HC)
+        transform = PRODUCT(t, conjugated(t, rows), transform, conjugated(t, columns));
     if (p->kinds[i] >= WHORL_R2HC)
         transform =
             PRODUCT(t, ATOM(t, TERM_PACK, rows), kron(t, transform, identity(t, 2)), ATOM(t, TERM_UNPACK, columns));

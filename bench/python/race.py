@@ -55,7 +55,7 @@ def call_of(line: str) -> tuple[str, Any, dict[str, Any]] | None:
     axes = [i + ("batch" in given) for i in range(len(lengths))]
     options: dict[str, Any] = {"axes": axes} if len(axes) > 1 else {"axis": axes[0]}
     if kind == "c2r":
-        options |= {"s": lengths} if len(axes) > 1 else {"n": lengths[0]}
+        options["s" if len(axes) > 1 else "n"] = lengths if len(axes) > 1 else lengths[0]
     if kind[0] == "d":
         options["type"] = int(kind[3])
     if "threads" in given:

@@ -2,11 +2,26 @@
 
 #include <sys/mman.h>
 
-enum { LINE = 64, SMALLEST_ALIGNED = 2048, SMALLEST_ON_HUGE_PAGES = 4 << 20, PAGE = 4096 };
+enum { LINE = 64, SMALLEST_ALIGNED = 2048, SMALLEST_ON_HUGE_PAGES = 4 << 20, LARGEST_SPARE = 256 << 20, PAGE = 4096 };
+
+/* The last large result that was freed. Fresh pages can cost as much as a transform. The GIL guards it. */
+static struct {
+    void *block;
+    size_t bytes;
+} spare;
+
+void free_spare_result(void) {
+    free(spare.block);
+    spare.block = NULL;
+    spare.bytes = 0;
+}
 
 /* NumPy's own blocks start at 16 modulo 64, where every vector that is stored splits a cache line. */
 static void *allocate(void *unused, size_t bytes) {
-    void *block = NULL;
+    void *block = bytes == spare.bytes ? spare.block : NULL;
+    if (block) spare.block = NULL;
+    if (bytes >= SMALLEST_ON_HUGE_PAGES) free_spare_result();
+    if (block) return block;
     if (posix_memalign(&block, LINE, bytes) != 0) return NULL;
     size_t skipped = -(uintptr_t)block % PAGE;
     if (bytes >= SMALLEST_ON_HUGE_PAGES) madvise((char *)block + skipped, bytes - skipped, MADV_HUGEPAGE);
@@ -15,7 +30,16 @@ static void *allocate(void *unused, size_t bytes) {
 
 static void *allocate_zeros(void *unused, size_t count, size_t size) { return calloc(count, size); }
 static void *reallocate(void *unused, void *block, size_t bytes) { return realloc(block, bytes); }
-static void release(void *unused, void *block, size_t bytes) { free(block); }
+
+static void release(void *unused, void *block, size_t bytes) {
+    if (bytes < SMALLEST_ON_HUGE_PAGES || bytes > LARGEST_SPARE || (uintptr_t)block % LINE) {
+        free(block);
+        return;
+    }
+    free_spare_result();
+    spare.block = block;
+    spare.bytes = bytes;
+}
 
 static PyDataMem_Handler aligned_memory = {"whorl", 1, {NULL, allocate, allocate_zeros, reallocate, release}};
 static PyObject *aligned_handler;

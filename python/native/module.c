@@ -18,6 +18,7 @@ static PyObject *fast_length(PyObject *module, PyObject *arguments) {
 
 static PyObject *clear_cache(PyObject *module, PyObject *unused) {
     whorl_cache_clear();
+    free_spare_result();
     Py_RETURN_NONE;
 }
 
@@ -50,7 +51,8 @@ static PyMethodDef functions[] = {
     {"band_length", wavelet_band_length, METH_VARARGS},
     {"set_workers", set_workers, METH_O},
     {"get_workers", get_workers, METH_NOARGS, "get_workers()\n--\n\nThe default number of workers in this thread."},
-    {"clear_cache", clear_cache, METH_NOARGS, "clear_cache()\n--\n\nFree the plans that only the cache holds."},
+    {"clear_cache", clear_cache, METH_NOARGS,
+     "clear_cache()\n--\n\nFree the plans that only the cache holds, and the spare result."},
     {"load_wisdom", load_wisdom, METH_O,
      "load_wisdom(path, /)\n--\n\nVerify a wisdom file, and use it for later plans."},
     {"save_wisdom", save_wisdom, METH_O,

@@ -47,6 +47,7 @@ PyArrayObject *converted(PyArrayObject *array, int type);
 bool is_private(PyArrayObject *array);
 bool may_overlap(PyArrayObject *a, PyArrayObject *b);
 PyArrayObject *new_result(int rank, const npy_intp *shape, int type);
+void free_spare_result(void);
 Py_ssize_t integer_or_error(PyObject *given);
 static inline bool has_failed(Py_ssize_t integer) { return integer == -1 && PyErr_Occurred(); }
 /* Its items must be contiguous arrays of that precision, and outlive the list, which goes to PyMem_Free. */

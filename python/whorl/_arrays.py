@@ -16,4 +16,9 @@ def in_precision_of(dtype: np.dtype[Any], values: ArrayLike) -> Array:
     """Contiguous, and complex only if they are."""
     given = np.asarray(values)
     single = dtype.char in "fF"
-    return np.require(given, ("F" if single else "D") if is_complex(given) else "f" if single else "d", "CA")
+    return np.require(given, ("F" if single else "D") if is_complex(given) else "f" if single else "d", ["C", "A"])
+
+
+def as_second(values: Array) -> str:
+    """The diagonal of a formula that has them as its second array."""
+    return f"second({'I' if is_complex(values) else 'real'}({values.size}))"

@@ -9,15 +9,11 @@ import scipy
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, is_complex
+from ._arrays import Array, as_second, is_complex
 
 _MOST_AXES = 3
 # Below this bound on the results, the error of a transform in double precision is far under a half.
 _LARGEST_ROUNDED = 2.0**44
-
-
-def kernel_text(h: Array) -> str:
-    return f"second({'I' if is_complex(h) else 'real'}({h.size}))"
 
 
 def _check_covering(x: Array, h: Array, mode: str, axes: Sequence[int]) -> None:
@@ -29,8 +25,8 @@ def _with_one_kernel(word: str, x: Array, h: Array, mode: str, axes: Sequence[in
     """h has length 1 on the other axes."""
     pairs = [(x.shape[axis], h.shape[axis]) for axis in axes]
     sizes = [n + k - 1 if mode == "full" else n if mode == "same" else abs(n - k) + 1 for n, k in pairs]
-    formula = f"{word}({kernel_text(h)}{''.join(f', {mode}({n},{k})' for n, k in pairs)})"
-    second = np.require(h, None, "CA")
+    formula = f"{word}({as_second(h)}{''.join(f', {mode}({n},{k})' for n, k in pairs)})"
+    second = np.require(h, None, ["C", "A"])
     if len(axes) == 1:
         return _native.apply(formula, x, axes[0], sizes[0], is_complex(x), second)
     last = range(x.ndim - len(axes), x.ndim)

@@ -9,8 +9,7 @@ import scipy
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._arrays import Array, is_complex
-from ._convolution import kernel_text
+from ._arrays import Array, as_second, is_complex
 
 
 def lfilter(b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None) -> Any:
@@ -25,9 +24,9 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayL
     h = np.divide(taps, divisor[0], dtype=signal.dtype)
     n, k = signal.shape[axis], h.size
     if not state:
-        causal = f"CONV({kernel_text(h)}, frames({n},{k},1) * window({n + k - 1},{n},{1 - k}))"
+        causal = f"CONV({as_second(h)}, frames({n},{k},1) * window({n + k - 1},{n},{1 - k}))"
         return _native.apply(causal, signal, axis, n, is_complex(h), h)
-    full = _native.apply(f"CONV({kernel_text(h)}, full({n},{k}))", signal, axis, n + k - 1, is_complex(h), h)
+    full = _native.apply(f"CONV({as_second(h)}, full({n},{k}))", signal, axis, n + k - 1, is_complex(h), h)
     before = (slice(None),) * (axis % signal.ndim)
     start = full[(*before, slice(k - 1))]
     if state[0].ndim != signal.ndim or state[0].shape[axis] != k - 1:
@@ -48,7 +47,7 @@ def upfirdn(
     length = ((signal.shape[axis] - 1) * up + taps.size - 1) // down + 1
     common = math.gcd(up, down)
     block = -(-length * common // up) * (down // common)
-    signal, data = signal.astype(dtype, copy=False), {"h": np.require(taps, dtype, "CA")}
+    signal, data = signal.astype(dtype, copy=False), {"h": np.require(taps, dtype, ["C", "A"])}
     return _native.apply(f"FIR(h, {block}, {up}, {down})", signal, axis, length, is_complex(signal), data=data)
 
 

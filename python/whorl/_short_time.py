@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike
 
 from . import _native, fft
-from ._arrays import Array, in_precision_of, is_complex
+from ._arrays import Array, as_second, in_precision_of, is_complex
 
 _EXTENSIONS: dict[str, dict[str, Any]] = {
     "zeros": {"mode": "constant"},
@@ -80,7 +80,7 @@ def _spectra(
         warnings.warn("Input data is complex, switching to return_onesided=False", stacklevel=3)
         onesided = False
     bins, second = nfft // 2 + 1 if onesided else nfft, in_precision_of(frames.dtype, window)
-    formula = f"{'RDFT' if onesided else 'DFT'}({nfft}) * pad({nfft},{k}) * second({'I' if is_complex(second) else 'real'}({k}))"
+    formula = f"{'RDFT' if onesided else 'DFT'}({nfft}) * pad({nfft},{k}) * {as_second(second)}"
     spectra = _native.apply(f"power({bins}) * {formula}" if squared else formula, frames, -1, bins, not squared, second)
     return (fft.rfftfreq if onesided else fft.fftfreq)(nfft, 1 / fs), spectra
 
@@ -111,7 +111,7 @@ def stft(
     k, others = weights.size, [(0, 0)] * (signal.ndim - 1)
     hop, nfft = _hop_and_length(k, k // 2 if noverlap is None else noverlap, nfft)
     edge = 0 if boundary is None else k // 2
-    if boundary not in (None, "zeros"):
+    if boundary is not None and boundary != "zeros":
         signal, edge = np.pad(signal, [*others, (edge, edge)], **_EXTENSIONS[boundary]), 0
     tail = -(signal.shape[-1] + 2 * edge - k) % hop % k if padded else 0
     if edge or tail:

@@ -5,8 +5,8 @@ import multiprocessing
 import scipy.fft
 import whorl
 
-# These want the same rounding, to 10^-6 of values near 30 in f32, in C and in Fortran order. Whorl takes the axes in the
-# order that suits the layout.
+# These want the same rounding, to 10^-6 of values near 30 in f32, in C and in Fortran order. Whorl takes the axes in
+# the order that suits the layout.
 EXCEPTIONS = {
     f"test_fft_with_order[{name}-F-{dtype}]" for name in ("fft2", "fftn") for dtype in ("float32", "complex64")
 }

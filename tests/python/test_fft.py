@@ -166,6 +166,16 @@ def test_strided_arrays_are_not_copied_and_results_own_their_memory():
     assert np.array_equal(y[: first.size], first)
 
 
+def test_a_large_result_is_reused_only_once_it_is_freed():
+    x = sample(1 << 19, "D")
+    expected = scipy.fft.fft(x)
+    results = [whorl.fft.fft(x), whorl.fft.fft(2 * x)]
+    del results[0]
+    results += [whorl.fft.fft(3 * x), whorl.fft.fft(4 * x)]
+    whorl.clear_cache()
+    assert_same(results, [factor * expected for factor in (2, 3, 4)])
+
+
 def test_walsh_hadamard():
     x, matrix = sample((64, 3)), scipy.linalg.hadamard(64)
     assert_same(whorl.fft.fwht(x, axis=0), matrix @ x)

@@ -61,7 +61,8 @@ def test_data_second_arrays_and_state():
 def test_explanation_and_typeset_form():
     f = whorl.compile("(DFT(4) x I(8)) * T(32,8) * dsum(my_w, diag(1/2, w(8,1), 2i), I(27))", {"my_w": [1, 2]})
     assert f._repr_latex_() == (
-        r"$\displaystyle \left(\mathrm{DFT}_{4} \otimes \mathrm{I}_{8}\right) \, \mathrm{T}^{32}_{8} \, \left(\mathit{my\_w}"
+        r"$\displaystyle \left(\mathrm{DFT}_{4} \otimes \mathrm{I}_{8}\right) \, \mathrm{T}^{32}_{8} \, "
+        r"\left(\mathit{my\_w}"
         r" \oplus \operatorname{diag}(\tfrac{1}{2}, \omega_{8}^{1}, 2i) \oplus \mathrm{I}_{27}\right)$"
     )
     assert "== loops" in f.explain() and "f32" in f.explain("kernels", np.float32)
