@@ -11,7 +11,9 @@ endif()
 
 file(GLOB native_sources CONFIGURE_DEPENDS python/native/*.c)
 Python_add_library(whorl_python MODULE ${native_sources})
-target_link_libraries(whorl_python PRIVATE whorl_core Python::NumPy)
+target_link_libraries(whorl_python PRIVATE whorl_core)
+# First, since Debian has its own NumPy's headers among Python's.
+target_include_directories(whorl_python SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 # So that the library's own calls stay inside, whatever other Whorl the process has.
 target_link_options(whorl_python PRIVATE LINKER:-Bsymbolic)
 set_target_properties(whorl_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY python/whorl)

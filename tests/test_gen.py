@@ -151,7 +151,7 @@ def test_imported_functions_are_called_and_directives_followed():
         (["DCT2(8)", "--split"], "complex"),
         (["DFT(1024)", "--memory", "1K"], "memory limit"),
         (["DFT(100000)", "--codelet"], "at most"),
-        (["diag(1e300)", "--type", "f32"], "overflows"),
+        (["diag(1e300)", "--type", "f32"], "not finite as a float"),
         (["--library", "-o", "L", "--kinds", "FFT"], "RDFT"),
     ],
 )

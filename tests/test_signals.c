@@ -262,7 +262,7 @@ static void bad_operands_are_named(void **state) {
     whorl_filter *filter = NULL;
     whorl_error error;
     double h[4] = {0};
-    ASSERT_REFUSED(whorl_plan_convolution, "empty", &plan, &(whorl_convolution){{8, 8}, {2}, h}, NULL);
+    ASSERT_REFUSED(whorl_plan_convolution, "k[1] is 0", &plan, &(whorl_convolution){{8, 8}, {2}, h}, NULL);
     ASSERT_REFUSED(whorl_plan_convolution, "mode", &plan, &(whorl_convolution){{8}, {2}, h, 7}, NULL);
     ASSERT_REFUSED(whorl_plan_convolution, "options", &plan, &(whorl_convolution){{8}, {2}, h},
                    &(whorl_problem){.n = {8}});

@@ -148,6 +148,7 @@ def signal() -> None:
         ("lfilter", short[:64], 1, short),
         ("lfilter", short[:64], 1, long),
         ("upfirdn", short[:200], long, 3, 2),
+        ("fftconvolve", image[:, :64], image[:, :8], "full", 1),
         ("stft", short),
         ("stft", long),
         ("istft", spectra),

@@ -65,7 +65,9 @@ static PyObject *call(PyObject *self, PyObject *arguments, PyObject *keywords) {
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O", names, &given)) return NULL;
     PyArrayObject *any = promoted(given), *x = NULL;
     if (any && (PyArray_NDIM(any) != 1 || PyArray_ISCOMPLEX(any) > PyTypeNum_ISCOMPLEX(f->type)))
-        PyErr_Format(PyExc_ValueError, "the samples must have one axis, and be real if the filter's dtype is");
+        PyErr_Format(PyExc_ValueError, PyArray_NDIM(any) != 1
+                                           ? "the samples must have one axis"
+                                           : "the samples are complex, but the filter's dtype is real");
     else if (any)
         x = (PyArrayObject *)PyArray_FromArray(any, PyArray_DescrFromType(f->type),
                                                NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST);

@@ -65,7 +65,7 @@ static bool ask(Question *question, PyObject *data) {
 
 /* Texts go to free(). */
 typedef struct {
-    ArrayShape shape; /* of rank 0 for none */
+    ArrayShape shape, operand; /* of rank 0 for none */
     int batch_rank;
     Term facts;
     char *latex;
@@ -75,20 +75,28 @@ static void find_description(Terms *t, void *argument) {
     const Question *q = argument;
     Description *d = q->details;
     const Term *formula = with_its_data(t, formula_parse(t, q->problem.formula));
+    if (formula->calls_blas)
+        context_fail(t->context, WHORL_INVALID, "MatMul needs a BLAS, which only the whorl tool loads");
     d->facts = *formula;
+    if (d->operand.rank > 1) check_operand_shape(t, formula, &d->operand, "the kernel");
     if (d->shape.rank) d->shape = result_shape(t, formula, &d->shape, &d->batch_rank);
     d->latex = strdup(typeset(t->context, formula));
+}
+
+static int read_shape(PyObject *tuple, void *place) {
+    ArrayShape *shape = place;
+    for (; shape->rank < Py_MIN(PyTuple_Size(tuple), MAX_ARRAY_RANK); shape->rank++)
+        if (has_failed(shape->sizes[shape->rank] = integer_or_error(PyTuple_GetItem(tuple, shape->rank)))) break;
+    return !PyErr_Occurred();
 }
 
 PyObject *describe(PyObject *module, PyObject *arguments) {
     Description d = {0};
     Question question = {find_description, .details = &d};
-    PyObject *data = NULL, *shape = NULL;
-    if (!PyArg_ParseTuple(arguments, "sO!O!", &question.problem.formula, &PyDict_Type, &data, &PyTuple_Type, &shape))
+    PyObject *data = NULL;
+    if (!PyArg_ParseTuple(arguments, "sO!O&O&", &question.problem.formula, &PyDict_Type, &data, read_shape, &d.shape,
+                          read_shape, &d.operand))
         return NULL;
-    for (; d.shape.rank < Py_MIN(PyTuple_Size(shape), MAX_ARRAY_RANK); d.shape.rank++)
-        if (has_failed(d.shape.sizes[d.shape.rank] = integer_or_error(PyTuple_GetItem(shape, d.shape.rank))))
-            return NULL;
     if (!ask(&question, data)) return NULL;
     if (!d.latex) return PyErr_NoMemory();
     const Term *f = &d.facts;

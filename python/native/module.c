@@ -2,6 +2,9 @@
 #define IMPORTS_NUMPY
 #include "native.h"
 
+#include <libgen.h>
+#include <unistd.h>
+
 static PyObject *promote(PyObject *module, PyObject *given) { return (PyObject *)promoted(given); }
 
 static PyObject *fast_length(PyObject *module, PyObject *arguments) {
@@ -22,6 +25,11 @@ static PyObject *clear_cache(PyObject *module, PyObject *unused) {
     Py_RETURN_NONE;
 }
 
+static const char *folder_of(const char *path, char room[PATH_MAX]) {
+    snprintf(room, PATH_MAX, "%s", path);
+    return dirname(room);
+}
+
 static PyObject *transfer_wisdom(whorl_status (*transfer)(whorl_type, const char *, whorl_error *), PyObject *given) {
     PyObject *path = NULL;
     whorl_error error;
@@ -29,8 +37,12 @@ static PyObject *transfer_wisdom(whorl_status (*transfer)(whorl_type, const char
     const char *name = PyBytes_AsString(path);
     PyThreadState *thread = PyEval_SaveThread();
     whorl_status status = transfer(WHORL_BOTH, name, &error);
+    bool is_out_of_reach = status && access(transfer == whorl_wisdom_load ? name : folder_of(name, (char[PATH_MAX]){0}),
+                                            transfer == whorl_wisdom_load ? R_OK : W_OK);
     PyEval_RestoreThread(thread);
+    if (is_out_of_reach) PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, given);
     Py_DECREF(path);
+    if (is_out_of_reach) return NULL;
     return status ? raise_failure(&error) : Py_NewRef(Py_None);
 }
 

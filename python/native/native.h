@@ -80,6 +80,8 @@ typedef struct {
 
 /* All of its axes are the batch's. */
 void task_start(Task *task, PyArrayObject *x);
+/* Whether it has the type and the shape. */
+bool task_takes(const Task *task, PyArrayObject *x);
 /* For that input and a new result. */
 whorl_plan *task_plan(const Task *task, PyArrayObject *x);
 /* ready is NULL, or task_plan's for an input of these strides. second and out may be None. */

@@ -46,30 +46,26 @@ static PyObject *record(Plan *plan, const Task *task, PyArrayObject *x, PyObject
     return plan->code ? Py_NewRef((PyObject *)plan) : NULL;
 }
 
+static bool is_same_transform(const Task *a, const Task *b) {
+    bool is_same = a->rank == b->rank && a->types[IN] == b->types[IN] && !a->how.formula == !b->how.formula;
+    for (int i = 0; i < a->rank && is_same; i++)
+        is_same = a->shapes[IN][i] == b->shapes[IN][i] && a->lengths[i] == b->lengths[i] &&
+                  (!a->lengths[i] || a->how.formula || a->kinds[i] == b->kinds[i]);
+    return is_same;
+}
+
 PyObject *run_or_record(Task *task, PyArrayObject *x, PyObject *second, PyObject *out, PyObject *given,
                         PyObject *owner) {
     Plan *plan = given == Py_None ? NULL : (Plan *)given;
     if (plan && !PyObject_TypeCheck(given, plan_type))
         return PyErr_Format(PyExc_NotImplementedError, "a precomputed plan must come from whorl.plan");
+    if (!task_takes(task, x)) return NULL; /* reading the arguments has run the caller's code */
+    if (plan && plan->is_claimed && !is_same_transform(&plan->task, task))
+        return PyErr_Format(PyExc_ValueError, "the plan is for another transform, shape or dtype");
     if (plan) task->how.effort = plan->task.how.effort;
     if (plan && !plan->is_claimed) return record(plan, task, x, owner);
     task->how.may_overwrite |= is_private(x);
     return task_run(task, NULL, x, second, out);
-}
-
-static bool check_input(const Plan *plan, PyArrayObject *x) {
-    const Task *task = &plan->task;
-    if (PyArray_TYPE(x) == task->types[IN] && PyArray_NDIM(x) == task->rank &&
-        PyArray_CompareLists(PyArray_DIMS(x), task->shapes[IN], task->rank))
-        return true;
-    PyObject *objects[] = {(PyObject *)PyArray_DescrFromType(task->types[IN]),
-                           PyArray_IntTupleFromIntp(task->rank, task->shapes[IN]),
-                           PyArray_IntTupleFromIntp(PyArray_NDIM(x), PyArray_DIMS(x))};
-    if (objects[1] && objects[2])
-        PyErr_Format(PyExc_ValueError, "the plan is for %S of shape %R, not %S of shape %R", objects[0], objects[1],
-                     PyArray_DESCR(x), objects[2]);
-    for (int i = 0; i < LENGTH(objects); i++) Py_XDECREF(objects[i]);
-    return false;
 }
 
 static PyObject *call(PyObject *self, PyObject *arguments, PyObject *keywords) {
@@ -81,7 +77,7 @@ static PyObject *call(PyObject *self, PyObject *arguments, PyObject *keywords) {
     PyArrayObject *x = promoted(given);
     if (x && PyArray_CanCastSafely(PyArray_TYPE(x), plan->task.types[IN])) x = converted(x, plan->task.types[IN]);
     PyObject *result = NULL;
-    if (x && check_input(plan, x))
+    if (x && task_takes(&plan->task, x))
         result = task_run(&plan->task,
                           PyArray_CompareLists(PyArray_STRIDES(x), plan->strides, plan->task.rank) ? plan->code : NULL,
                           x, second, out);

@@ -24,6 +24,20 @@ void task_start(Task *task, PyArrayObject *x) {
     memset(&task->how, 0, sizeof task->how);
 }
 
+bool task_takes(const Task *task, PyArrayObject *x) {
+    if (PyArray_TYPE(x) == task->types[IN] && PyArray_NDIM(x) == task->rank &&
+        PyArray_CompareLists(PyArray_DIMS(x), task->shapes[IN], task->rank))
+        return true;
+    PyObject *objects[] = {(PyObject *)PyArray_DescrFromType(task->types[IN]),
+                           PyArray_IntTupleFromIntp(task->rank, task->shapes[IN]),
+                           PyArray_IntTupleFromIntp(PyArray_NDIM(x), PyArray_DIMS(x))};
+    if (objects[1] && objects[2])
+        PyErr_Format(PyExc_ValueError, "the plan is for %S of shape %R, not %S of shape %R", objects[0], objects[1],
+                     PyArray_DESCR(x), objects[2]);
+    for (int i = 0; i < LENGTH(objects); i++) Py_XDECREF(objects[i]);
+    return false;
+}
+
 /* Strides count reals, since a complex array's need not be whole elements. result is NULL for a new one. */
 static bool state_problem(whorl_problem *p, const Task *task, PyArrayObject *x, PyArrayObject *result) {
     int shift = is_single(task->types[IN]) ? 2 : 3;
@@ -73,24 +87,27 @@ whorl_plan *task_plan(const Task *task, PyArrayObject *x) {
     return plan ? plan : raise_failure(&error);
 }
 
+/* What execution needs of the arrays, which other threads may reshape meanwhile. */
+typedef struct {
+    void *in, *second, *out;
+    size_t second_bytes;
+    bool gives_reals;
+} Operands;
+
 /* A formula's caller has said what it takes and gives, on which the arrays' sizes rest. A state starts as zeros. */
-static bool execute(const whorl_plan *plan, PyArrayObject *x, PyArrayObject *second, PyArrayObject *result,
-                    whorl_error *error) {
-    size_t state_bytes = whorl_state_bytes(plan), given = second ? (size_t)PyArray_NBYTES(second) : state_bytes;
-    if (plan->gives_reals == PyArray_ISCOMPLEX(result) || given != plan->executable.second_bytes ||
-        (second && state_bytes)) {
-        *error = (whorl_error){WHORL_INVALID, .message = "the result or the second array does not fit the formula"};
-        return false;
-    }
-    if (second) return !whorl_execute_pair(plan, PyArray_DATA(x), PyArray_DATA(second), PyArray_DATA(result));
-    if (!state_bytes) return !whorl_execute(plan, PyArray_DATA(x), PyArray_DATA(result));
-    void *state = calloc(state_bytes, 1);
-    if (state)
-        whorl_execute_stream(plan, PyArray_DATA(x), state, PyArray_DATA(result));
-    else
-        *error = (whorl_error){WHORL_NO_MEMORY, .message = "out of memory: could not get the filter's state"};
+static bool execute(const whorl_plan *plan, Operands o, whorl_error *error) {
+    size_t state_bytes = whorl_state_bytes(plan);
+    void *state = state_bytes ? calloc(state_bytes, 1) : NULL;
+    bool fits =
+        plan->gives_reals == o.gives_reals && o.second_bytes == (plan->has_second ? plan->executable.second_bytes : 0);
+    bool is_done = fits && plan_execute(plan, o.in, state ? state : o.second, o.out, NULL) == WHORL_OK;
+    if (!is_done)
+        *error =
+            state_bytes && !state
+                ? (whorl_error){WHORL_NO_MEMORY, .message = "out of memory: could not get the filter's state"}
+                : (whorl_error){WHORL_INVALID, .message = "the result or the second array does not fit the formula"};
     free(state);
-    return state;
+    return is_done;
 }
 
 static bool fill(const Task *task, const whorl_plan *ready, PyArrayObject *x, PyArrayObject *second,
@@ -100,9 +117,11 @@ static bool fill(const Task *task, const whorl_plan *ready, PyArrayObject *x, Py
     whorl_plan *plan = NULL;
     whorl_error error;
     if (!ready && !state_problem(&problem, task, x, result)) return false;
+    Operands operands = {PyArray_DATA(x), second ? PyArray_DATA(second) : NULL, PyArray_DATA(result),
+                         second ? (size_t)PyArray_NBYTES(second) : 0, !PyArray_ISCOMPLEX(result)};
     PyThreadState *thread = PyEval_SaveThread();
-    bool is_done = (ready || !whorl_plan_create(&plan, &problem, &error)) &&
-                   execute(ready ? ready : plan, x, second, result, &error);
+    bool is_done =
+        (ready || !whorl_plan_create(&plan, &problem, &error)) && execute(ready ? ready : plan, operands, &error);
     whorl_plan_destroy(plan);
     PyEval_RestoreThread(thread);
     return is_done || raise_failure(&error);

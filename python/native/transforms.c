@@ -154,7 +154,7 @@ static PyObject *transformed(PyArrayObject **x, Arguments a, bool (*read)(Transf
     if (overwrites < 0 || !read(&t, a, &task) || !place_axes(&t, &task) || !read_norm(&t, a, &task) ||
         !(task.how.threads = threads_from(a[WORKERS])))
         return NULL;
-    if (!t.axes.count && a[OUTPUT] == Py_None && a[PLAN] == Py_None) return Py_NewRef(a[X]);
+    if (!t.axes.count && a[OUTPUT] == Py_None && a[PLAN] == Py_None) return PyArray_FROM_O(a[X]);
     if (!t.axes.count) return PyErr_Format(PyExc_ValueError, "at least 1 axis must be transformed");
     bool single = is_single(task.types[IN]);
     if (t.kind == WHORL_IRDFT && !(*x = converted(*x, task.types[IN] = type_of(single, true)))) return NULL;

@@ -3,6 +3,9 @@
 #include "formula/atoms.h"
 #include "formula/operands.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { MOST_TERMS = 120, MOST_ENTRIES_IN_A_ROW = 8 };
 
 typedef struct {
@@ -16,6 +19,11 @@ static void set_name(Text *text, const char *font, const char *name) {
     text_print(text, "}");
 }
 
+static const char *decimal(Context *context, double value) {
+    const char *digits = formatted(context, "%.4g", value), *e = strchr(digits, 'e');
+    return e ? formatted(context, "%.*s \\cdot 10^{%ld}", (int)(e - digits), digits, strtol(e + 1, NULL, 10)) : digits;
+}
+
 static void set_number(Text *text, const Number *number) {
     long long n = number->n, k = number->k;
     double re = (double)number->value.re, im = (double)number->value.im;
@@ -23,10 +31,10 @@ static void set_number(Text *text, const Number *number) {
         text_print(text, "\\tfrac{%lld}{%lld}", k, n);
     else if (number->form == NUMBER_ROOT)
         text_print(text, "\\omega_{%lld}^{%lld}", n, k);
-    else if (im == 0)
-        text_print(text, "%.4g", re);
+    else if (im == 0 || re == 0)
+        text_print(text, "%s%s", decimal(text->context, re + im), im == 0 ? "" : "i");
     else
-        text_print(text, re == 0 ? "%.0s%.4gi" : "%s%+.4gi", formatted(text->context, "%.4g", re), im);
+        text_print(text, "%s%s%si", decimal(text->context, re), im < 0 ? "" : "+", decimal(text->context, im));
 }
 
 static void set_entries(Text *text, const Term *term) {

@@ -22,3 +22,9 @@ def in_precision_of(dtype: np.dtype[Any], values: ArrayLike) -> Array:
 def as_second(values: Array) -> str:
     """The diagonal of a formula that has them as its second array."""
     return f"second({'I' if is_complex(values) else 'real'}({values.size}))"
+
+
+def is_finite(result: Array) -> bool:
+    """A transform spreads a NaN to outputs that a direct sum spares, so a result with one is computed again."""
+    with np.errstate(all="ignore"):
+        return bool(np.isfinite(result.sum()))

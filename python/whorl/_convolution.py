@@ -1,5 +1,7 @@
 """Convolution and correlation of two arrays."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +10,8 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from . import _native
-from ._arrays import Array, as_second, is_complex
+from . import _native, fft
+from ._arrays import Array, as_second, is_complex, is_finite
 
 _MOST_AXES = 3
 # Below this bound on the results, the error of a transform in double precision is far under a half.
@@ -36,22 +38,6 @@ def _with_one_kernel(word: str, x: Array, h: Array, mode: str, axes: Sequence[in
     return np.moveaxis(y.reshape(*batch, *sizes), last, axes)
 
 
-def _convolved(word: str, x: Array, h: Array, mode: str, axes: Sequence[int]) -> Array:
-    """The arrays have one dtype, and broadcast on the other axes."""
-    _check_covering(x, h, mode, axes)
-    if word == "CONV" and mode != "same" and x.size < h.size:
-        x, h = h, x
-    own = next((axis for axis in range(x.ndim) if axis not in axes and h.shape[axis] > 1), None)
-    if own is None:
-        return _with_one_kernel(word, x, h, mode, axes)
-    if x.shape[own] not in (1, h.shape[own]):
-        raise ValueError(f"incompatible shapes for in1 and in2: {x.shape} and {h.shape}")
-    # Along this axis, each signal has a kernel of its own.
-    chosen = [(h.shape[own] - 1) // 2] if mode == "same" and x.shape[own] == 1 else range(h.shape[own])
-    signals, kernels = np.split(x, x.shape[own], own), np.split(h, h.shape[own], own)
-    return np.concatenate([_convolved(word, signals[i % len(signals)], kernels[i], mode, axes) for i in chosen], own)
-
-
 def _operands(in1: ArrayLike, in2: ArrayLike, mode: str) -> tuple[Array, Array]:
     x, h = np.asarray(in1), np.asarray(in2)
     if x.ndim != h.ndim:
@@ -74,13 +60,22 @@ def _in_floating_point(word: str, x: Array, h: Array, mode: str, axes: Sequence[
         or {x.dtype.char, h.dtype.char} & {*"gGO"}
     ):
         return None
-    if spread and mode == "valid":
+    if word == "CONV" and mode != "same" and x.size < h.size:
+        return _in_floating_point(word, h, x, mode, axes)
+    # A kernel for each signal is a plain product of spectra.
+    if (spread and mode == "valid") or any(h.shape[axis] > 1 for axis in range(h.ndim) if axis not in axes):
         return None
+    _check_covering(x, h, mode, proper)
     x, h = _native.promote(x), _native.promote(h)
     if x.dtype != h.dtype:
         dtype = np.result_type(x, h)
         x, h = x.astype(dtype, copy=False), h.astype(dtype, copy=False)
-    return _convolved(word, x, h, mode, sorted(proper + spread))
+    return _with_one_kernel(word, x, h, mode, sorted(proper + spread))
+
+
+def _by_scipy(name: str, *arguments: Any) -> Array:
+    with scipy.fft.set_backend(fft):
+        return np.asarray(getattr(scipy.signal, name)(*arguments))
 
 
 def fftconvolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: int | Sequence[int] | None = None) -> Array:
@@ -88,8 +83,8 @@ def fftconvolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: int | 
     x, h = _operands(in1, in2, mode)
     listed = range(x.ndim) if axes is None else [operator.index(axis) for axis in np.atleast_1d(axes)]
     chosen = {axis % x.ndim for axis in listed if -x.ndim <= axis < x.ndim}
-    result: Any = _in_floating_point("CONV", x, h, mode, sorted(chosen)) if len(chosen) == len(listed) else None
-    return np.asarray(scipy.signal.fftconvolve(x, h, mode, axes) if result is None else result)
+    result = _in_floating_point("CONV", x, h, mode, sorted(chosen)) if len(chosen) == len(listed) else None
+    return _by_scipy("fftconvolve", x, h, mode, axes) if result is None else result
 
 
 oaconvolve = fftconvolve
@@ -105,8 +100,8 @@ def _in_their_dtype(word: str, in1: ArrayLike, in2: ArrayLike, mode: str, method
         dtype.kind in "iu" and np.linalg.norm(x.astype(float)) * np.linalg.norm(h.astype(float)) < _LARGEST_ROUNDED
     )
     result = _in_floating_point(word, x, h, mode, range(x.ndim)) if is_exact and method != "direct" else None
-    if result is None:
-        return np.asarray((scipy.signal.convolve if word == "CONV" else scipy.signal.correlate)(x, h, mode, method))
+    if result is None or not is_finite(result):
+        return _by_scipy("convolve" if word == "CONV" else "correlate", x, h, mode, method)
     return (result if dtype.kind in "fc" else np.rint(result).astype(np.int64)).astype(dtype, copy=False)
 
 

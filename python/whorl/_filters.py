@@ -1,7 +1,7 @@
 """FIR filters, on whole signals and on streams."""
 
-import math
-import operator
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import scipy
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._arrays import Array, as_second, is_complex
+from ._arrays import Array, as_second, is_complex, is_finite
 
 
 def lfilter(b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None) -> Any:
@@ -25,8 +25,11 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayL
     n, k = signal.shape[axis], h.size
     if not state:
         causal = f"CONV({as_second(h)}, frames({n},{k},1) * window({n + k - 1},{n},{1 - k}))"
-        return _native.apply(causal, signal, axis, n, is_complex(h), h)
+        y = _native.apply(causal, signal, axis, n, is_complex(h), h)
+        return y if is_finite(y) else scipy.signal.lfilter(b, a, x, axis)
     full = _native.apply(f"CONV({as_second(h)}, full({n},{k}))", signal, axis, n + k - 1, is_complex(h), h)
+    if not is_finite(full):
+        return scipy.signal.lfilter(b, a, x, axis, zi)
     before = (slice(None),) * (axis % signal.ndim)
     start = full[(*before, slice(k - 1))]
     if state[0].ndim != signal.ndim or state[0].shape[axis] != k - 1:
@@ -39,16 +42,22 @@ def upfirdn(
     h: ArrayLike, x: ArrayLike, up: int = 1, down: int = 1, axis: int = -1, mode: str = "constant", cval: float = 0
 ) -> Array:
     """Upsample, filter and downsample. Extensions other than zeros are left to SciPy."""
-    taps, signal, up, down = np.asarray(h), np.asarray(x), operator.index(up), operator.index(down)
+    taps, signal, up, down = np.asarray(h), np.asarray(x), int(up), int(down)
     dtype = np.result_type(taps, signal, np.float32)
     is_plain = mode == "constant" and cval == 0 and dtype.char in "fdFD" and min(up, down, taps.size, signal.size) > 0
     if not is_plain or taps.ndim != 1 or not -signal.ndim <= axis < signal.ndim:
         return np.asarray(scipy.signal.upfirdn(h, x, up, down, axis, mode, cval))
-    length = ((signal.shape[axis] - 1) * up + taps.size - 1) // down + 1
-    common = math.gcd(up, down)
-    block = -(-length * common // up) * (down // common)
-    signal, data = signal.astype(dtype, copy=False), {"h": np.require(taps, dtype, ["C", "A"])}
-    return _native.apply(f"FIR(h, {block}, {up}, {down})", signal, axis, length, is_complex(signal), data=data)
+    rows = np.moveaxis(signal, axis, -1)
+    n, tail = rows.shape[-1], np.zeros(taps.size // up + 1, dtype)
+    # Few sizes of block, so that signals of any length share a few plans.
+    block = max(256, 1 << n.bit_length()) if n < 4096 else 0
+    stream = FIRFilter(taps, up, down, block=block, dtype=dtype)
+    y = np.empty((*rows.shape[:-1], ((n - 1) * up + taps.size - 1) // down + 1), dtype)
+    for index in np.ndindex(rows.shape[:-1]):
+        stream.reset()
+        head = stream(rows[index])[: y.shape[-1]]
+        y[index][: head.size], y[index][head.size :] = head, stream(tail)[: y.shape[-1] - head.size]
+    return np.moveaxis(y, -1, axis) if is_finite(y) else np.asarray(scipy.signal.upfirdn(h, x, up, down, axis))
 
 
 class FIRFilter(_native.Filter):

@@ -1,5 +1,7 @@
 """Any formula as a function of arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -32,7 +34,8 @@ class Formula:
         self.text = text
         self._data = {name: in_precision_of(np.dtype(float), np.array(values)) for name, values in data.items()}
         self._effort, self._workers = effort, workers
-        self._facts = _Facts(*_native.describe(text, self._data, ()))
+        kernel_shape = next(iter(self._data.values())).shape if len(self._data) == 1 else ()
+        self._facts = _Facts(*_native.describe(text, self._data, (), kernel_shape))
         self._plans: dict[Any, tuple[_native.Plan, tuple[int, ...], tuple[int, ...]]] = {}
         _native.Plan(effort)  # refuses an unknown one now
 
@@ -44,8 +47,11 @@ class Formula:
     def __call__(self, x: ArrayLike, second: ArrayLike | None = None, *, out: Array | None = None) -> Array:
         """The precision is that of x. `second` is the formula's second array."""
         given = _native.promote(x)
-        plan, rows, result_shape = self._plans.get((given.dtype, given.shape, given.strides)) or self._plan(given)
-        if out is not None and np.shape(out) != result_shape:
+        key = given.dtype, given.shape, given.strides, () if second is None else np.shape(second)
+        plan, rows, result_shape = self._plans.get(key) or self._plan(given, key)
+        if out is not None and not isinstance(out, np.ndarray):
+            raise TypeError("out must be an array")
+        if out is not None and out.shape != result_shape:
             raise ValueError(f"output array has wrong shape; the result's is {result_shape}")
         is_direct = out is not None and out.flags.c_contiguous
         room = out.reshape(*rows[:-1], self._facts.rows) if out is not None and is_direct else None
@@ -54,12 +60,12 @@ class Formula:
             np.copyto(out, result)
         return result if out is None else out
 
-    def _plan(self, x: Array) -> tuple[_native.Plan, tuple[int, ...], tuple[int, ...]]:
+    def _plan(self, x: Array, key: tuple[Any, ...]) -> tuple[_native.Plan, tuple[int, ...], tuple[int, ...]]:
         if x.ndim == 0:
             raise ValueError("the array holds one number, with no axis to transform")
         if is_complex(x) and self._facts.takes_real:
             raise TypeError("the formula takes real values, but the array is complex; parts(A) takes each part")
-        facts = _Facts(*_native.describe(self.text, self._data, x.shape))
+        facts = _Facts(*_native.describe(self.text, self._data, x.shape, key[-1]))
         rows = (*x.shape[: facts.batch_rank], facts.columns)
         gives_real = facts.gives_real if is_complex(x) else facts.keeps_real
         data = {name: in_precision_of(x.dtype, values) for name, values in self._data.items()}
@@ -67,7 +73,7 @@ class Formula:
         _native.apply(self.text, x.reshape(rows), -1, facts.rows, not gives_real, None, data, self._workers, plan)
         entry = plan, rows, facts.result_shape
         # A new dictionary, so that other threads never see one that is changing.
-        self._plans = dict([*self._plans.items(), ((x.dtype, x.shape, x.strides), entry)][-_PLANS_KEPT:])
+        self._plans = dict([*self._plans.items(), (key, entry)][-_PLANS_KEPT:])
         return entry
 
     def _second(self, dtype: np.dtype[Any], second: ArrayLike | None) -> Array | None:
@@ -77,9 +83,8 @@ class Formula:
         values = in_precision_of(dtype, () if second is None else second)
         if not length or values.size != length or (is_real and is_complex(values)):
             wanted = f"{length} {'real' if is_real else 'complex'} values" if length else "none"
-            raise ValueError(
-                f"the second array has {values.size} {values.dtype} values, but the formula takes {wanted}"
-            )
+            given = "no second array" if second is None else f"a second array of {values.size} {values.dtype} values"
+            raise ValueError(f"there is {given}, but the formula takes {wanted}")
         return values if is_real else values.astype(np.result_type(dtype, np.complex64), copy=False)
 
     def explain(self, stage: str | None = None, dtype: DTypeLike = np.float64) -> str:
@@ -102,4 +107,6 @@ def compile(
     formula: str, data: Mapping[str, ArrayLike] | None = None, *, effort: str = "estimate", workers: int | None = None
 ) -> Formula:
     """Parse a formula. `data` has the diagonals that it names. Code is made at the first call on each layout."""
+    if data is not None and not isinstance(data, Mapping):
+        raise TypeError("data must map the formula's names to arrays, as in {'h': taps}")
     return Formula(formula, data or {}, effort, workers)

@@ -43,7 +43,7 @@ def apply(
     """The axis is cut or padded to what the formula takes, and what that gives to `length`."""
 
 def describe(
-    formula: str, data: dict[str, NDArray[Any]], shape: tuple[int, ...], /
+    formula: str, data: dict[str, NDArray[Any]], shape: tuple[int, ...], operand_shape: tuple[int, ...], /
 ) -> tuple[int, int, bool, bool, bool, int, bool, str, int, tuple[int, ...]]: ...
 def explain(
     formula: str, data: dict[str, NDArray[Any]], stage: str | None, single: bool, workers: int | None, /

@@ -1,5 +1,8 @@
 """Plans for repeated calls."""
 
+from __future__ import annotations
+
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +20,7 @@ class Plan(_native.Plan):
         return super().__new__(cls, effort)
 
     def __init__(self, effort: str, function: str, x: Array, options: dict[str, Any]) -> None:
-        self._recipe = (function, x.shape, x.dtype, effort, options)
+        self._recipe = (function, x.shape, x.dtype, effort, copy.deepcopy(options))
         getattr(fft, function)(x, **options, plan=self)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,5 +1,7 @@
 """Short-time transforms. The frames are views that overlap, and the window joins the transform's first pass."""
 
+from __future__ import annotations
+
 import warnings
 from typing import Any
 
@@ -48,8 +50,8 @@ def _hop_and_length(nperseg: int, noverlap: int, nfft: int | None) -> tuple[int,
     return nperseg - int(noverlap), nperseg if nfft is None else int(nfft)
 
 
-def _amplitude(window: Array, fs: float, is_density: bool) -> float:
-    return float(np.sqrt(fs * np.sum(abs(window) ** 2)) if is_density else abs(window.sum()))
+def _amplitude(window: Array, fs: float, is_density: bool) -> Any:
+    return np.sqrt(fs * np.sum(window**2) if is_density else window.sum() ** 2)
 
 
 def _is_density(scaling: str, name_of_density: str) -> bool:
@@ -58,16 +60,16 @@ def _is_density(scaling: str, name_of_density: str) -> bool:
     return scaling != "spectrum"
 
 
-def _detrended(frames: Array, detrend: Any) -> Array:
+def _detrended(frames: Array, detrend: Any, axis: int) -> Array:
     if callable(detrend):
-        return _native.promote(detrend(frames))
+        return _native.promote(np.moveaxis(detrend(np.moveaxis(frames, -1, axis)), axis, -1))
     return _native.promote(
         frames - frames.mean(-1, keepdims=True) if detrend == "constant" else scipy.signal.detrend(frames, type=detrend)
     )
 
 
 def _spectra(
-    x: Array, fs: float, window: Array, hop: int, nfft: int, detrend: Any, onesided: bool, squared: bool
+    x: Array, fs: float, window: Array, hop: int, nfft: int, detrend: Any, onesided: bool, squared: bool, axis: int
 ) -> tuple[Array, Array]:
     """The frequencies, and each frame's spectrum, of the last axis."""
     k, step = window.size, x.strides[-1]
@@ -75,12 +77,15 @@ def _spectra(
         x, (*x.shape[:-1], (x.shape[-1] - k) // hop + 1, k), (*x.strides[:-1], hop * step, step), writeable=False
     )
     if detrend:
-        frames = _detrended(frames, detrend)
+        frames = _detrended(frames, detrend, axis)
     if onesided and is_complex(x):
         warnings.warn("Input data is complex, switching to return_onesided=False", stacklevel=3)
         onesided = False
     bins, second = nfft // 2 + 1 if onesided else nfft, in_precision_of(frames.dtype, window)
     formula = f"{'RDFT' if onesided else 'DFT'}({nfft}) * pad({nfft},{k}) * {as_second(second)}"
+    if nfft == 1:  # whose result would be real
+        frames = frames.astype(np.result_type(frames, np.complex64))
+        formula = as_second(second)
     spectra = _native.apply(f"power({bins}) * {formula}" if squared else formula, frames, -1, bins, not squared, second)
     return (fft.rfftfreq if onesided else fft.fftfreq)(nfft, 1 / fs), spectra
 
@@ -108,6 +113,9 @@ def stft(
         raise ValueError(f"Unknown boundary option {boundary!r}, must be None or one of {[*_EXTENSIONS]}")
     signal = np.moveaxis(_as_signal(x), axis, -1)
     weights = _window(window, nperseg, signal.shape[-1])
+    if is_complex(weights):
+        rest = detrend, return_onesided, boundary, padded, axis, scaling
+        return tuple(scipy.signal.stft(x, fs, window, nperseg, noverlap, nfft, *rest))
     k, others = weights.size, [(0, 0)] * (signal.ndim - 1)
     hop, nfft = _hop_and_length(k, k // 2 if noverlap is None else noverlap, nfft)
     edge = 0 if boundary is None else k // 2
@@ -117,7 +125,7 @@ def stft(
     if edge or tail:
         signal = np.pad(signal, [*others, (edge, edge + tail)])
     weights = weights / _amplitude(weights, fs, _is_density(scaling, "psd"))
-    frequencies, spectra = _spectra(signal, fs, weights, hop, nfft, detrend, return_onesided, False)
+    frequencies, spectra = _spectra(signal, fs, weights, hop, nfft, detrend, return_onesided, False, axis)
     times = (np.arange(spectra.shape[-2]) * hop + (k / 2 if boundary is None else 0)) / fs
     return frequencies, times, _frequencies_at(axis, spectra)
 
@@ -147,12 +155,15 @@ def spectrogram(
         raise ValueError(f"unknown value for mode {mode!r}, must be psd, complex, magnitude, angle or phase")
     signal = np.moveaxis(_as_signal(x), axis, -1)
     weights = _window(window, nperseg, signal.shape[-1])
+    if is_complex(weights):
+        rest = detrend, return_onesided, scaling, axis, mode
+        return tuple(scipy.signal.spectrogram(x, fs, window, nperseg, noverlap, nfft, *rest))
     k = weights.size
     hop, nfft = _hop_and_length(k, k // 8 if noverlap is None else noverlap, nfft)
     # All bins of a half spectrum count twice, but for the ends.
     doubles = mode == "psd" and return_onesided and not is_complex(signal)
     weights = weights * ((np.sqrt(2) if doubles else 1) / _amplitude(weights, fs, _is_density(scaling, "density")))
-    frequencies, spectra = _spectra(signal, fs, weights, hop, nfft, detrend, return_onesided, mode == "psd")
+    frequencies, spectra = _spectra(signal, fs, weights, hop, nfft, detrend, return_onesided, mode == "psd", axis)
     if doubles:
         spectra[..., :: spectra.shape[-1] if nfft % 2 else nfft // 2] /= 2
     if mode in ("magnitude", "angle", "phase"):
@@ -197,7 +208,8 @@ def istft(
             Zxx, fs, window, k, k - hop, nfft, input_onesided, boundary, time_axis, freq_axis, scaling
         )
         return times, x
-    second = in_precision_of(spectra.dtype, weights * (_amplitude(weights, fs, _is_density(scaling, "psd")) / nfft))
+    amplitude = _amplitude(weights, fs, True) if _is_density(scaling, "psd") else weights.sum()
+    second = in_precision_of(spectra.dtype, weights * (amplitude / nfft))
     formula = f"second(real({k})) * trunc({k},{nfft}) * {'IRDFT' if input_onesided else 'IDFT'}({nfft})"
     x = _overlap_added(_native.apply(formula, spectra, -1, k, not input_onesided, second), hop)
     energy = _overlap_added(np.tile(in_precision_of(spectra.dtype, weights**2), (count, 1)), hop)

@@ -3,10 +3,14 @@
     scipy.fft.set_global_backend(whorl.fft)
 """
 
+from __future__ import annotations
+
+import bisect
 import operator
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeAlias
+from contextlib import contextmanager, suppress
+from typing import Any, SupportsIndex, TypeAlias
 
 import scipy
 from numpy import ndarray
@@ -18,11 +22,12 @@ from ._arrays import Array
 from ._native import DCT, DST, FFT, HFFT, RFFT, SWHT, WHT, Plan, along_axes, along_axis, get_workers
 
 Axes: TypeAlias = int | Sequence[int] | None
+Length: TypeAlias = SupportsIndex | None
 Out: TypeAlias = Array | None
 
 
 def fft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None, out: Out = None,
 ) -> Array:
     """The discrete Fourier transform."""
@@ -30,7 +35,7 @@ def fft(
 
 
 def ifft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None, out: Out = None,
 ) -> Array:
     """The inverse of `fft`."""
@@ -70,7 +75,7 @@ def ifftn(
 
 
 def rfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None, out: Out = None,
 ) -> Array:
     """The discrete Fourier transform of real input, as a half spectrum."""
@@ -78,7 +83,7 @@ def rfft(
 
 
 def irfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None, out: Out = None,
 ) -> Array:
     """The inverse of `rfft`."""
@@ -118,7 +123,7 @@ def irfftn(
 
 
 def hfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None, out: Out = None,
 ) -> Array:
     """The real discrete Fourier transform of half a Hermitian signal."""
@@ -126,7 +131,7 @@ def hfft(
 
 
 def ihfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None, out: Out = None,
 ) -> Array:
     """The inverse of `hfft`."""
@@ -166,7 +171,7 @@ def ihfftn(
 
 
 def dct(
-    x: ArrayLike, type: int = 2, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, type: int = 2, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, orthogonalize: bool | None = None, *,
     plan: Plan | None = None, out: Out = None,
 ) -> Array:
@@ -175,7 +180,7 @@ def dct(
 
 
 def idct(
-    x: ArrayLike, type: int = 2, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, type: int = 2, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, orthogonalize: bool | None = None, *,
     plan: Plan | None = None, out: Out = None,
 ) -> Array:
@@ -202,7 +207,7 @@ def idctn(
 
 
 def dst(
-    x: ArrayLike, type: int = 2, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, type: int = 2, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, orthogonalize: bool | None = None, *,
     plan: Plan | None = None, out: Out = None,
 ) -> Array:
@@ -211,7 +216,7 @@ def dst(
 
 
 def idst(
-    x: ArrayLike, type: int = 2, n: int | None = None, axis: int = -1, norm: str | None = None,
+    x: ArrayLike, type: int = 2, n: Length = None, axis: int = -1, norm: str | None = None,
     overwrite_x: bool = False, workers: int | None = None, orthogonalize: bool | None = None, *,
     plan: Plan | None = None, out: Out = None,
 ) -> Array:
@@ -238,7 +243,7 @@ def idstn(
 
 
 def fwht(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None, overwrite_x: bool = False,
+    x: ArrayLike, n: Length = None, axis: int = -1, norm: str | None = None, overwrite_x: bool = False,
     workers: int | None = None, *, ordering: str = "natural", plan: Plan | None = None, out: Out = None,
 ) -> Array:
     """The Walsh-Hadamard transform, with its rows in "natural" or "sequency" order. n is a power of two."""
@@ -246,7 +251,7 @@ def fwht(
 
 
 def ifwht(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None, overwrite_x: bool = False,
+    x: ArrayLike, n: Length = None, axis: int = -1, norm: str | None = None, overwrite_x: bool = False,
     workers: int | None = None, *, ordering: str = "natural", plan: Plan | None = None, out: Out = None,
 ) -> Array:
     """The inverse of `fwht`."""
@@ -264,6 +269,20 @@ def next_fast_len(target: int, real: bool = False) -> int:
     return _native.fast_length(target, real)
 
 
+def prev_fast_len(target: int, real: bool = False) -> int:
+    """The longest such length up to `target`."""
+    next_fast_len(target)  # refuses a bad one
+    least = bisect.bisect_right(range(target + 1), target, key=lambda n: next_fast_len(n, real)) - 1
+    return next_fast_len(least, real)
+
+
+def __getattr__(name: str) -> Any:
+    """The rest of `scipy.fft`, such as `fht`, is SciPy's."""
+    if name.startswith("_") or name not in scipy.fft.__all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(scipy.fft, name)
+
+
 @contextmanager
 def set_workers(workers: int) -> Iterator[None]:
     """Within it, the default number of workers in this thread."""
@@ -279,7 +298,7 @@ __all__ = [
     "fft", "ifft", "fft2", "ifft2", "fftn", "ifftn", "rfft", "irfft", "rfft2", "irfft2", "rfftn", "irfftn",
     "hfft", "ihfft", "hfft2", "ihfft2", "hfftn", "ihfftn", "dct", "idct", "dctn", "idctn", "dst", "idst", "dstn",
     "idstn", "fwht", "ifwht", "next_fast_len", "set_workers", "get_workers", "fftfreq", "rfftfreq", "fftshift",
-    "ifftshift",
+    "ifftshift", "prev_fast_len",
 ]
 
 __ua_domain__ = "numpy.scipy.fft"
@@ -289,8 +308,11 @@ _BY_NAME = {name: globals()[name] for name in __all__}
 def __ua_function__(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     ours = _BY_NAME.get(method.__name__)
     x = args[0] if args else kwargs.get("x")
-    # Another library's array may be on a device, and its result should be of that library too.
-    if ours and (isinstance(x, ndarray) or not hasattr(x, "__dlpack__")):
+    if not isinstance(x, ndarray) and hasattr(x, "__dlpack__"):
+        # Another library's array may be on a device, and have a backend of its own.
+        with scipy.fft.skip_backend(sys.modules[__name__]), suppress(NotImplementedError):
+            return method(*args, **kwargs)
+    elif ours:
         workers = scipy.fft.get_workers()
         try:
             if workers == 1:

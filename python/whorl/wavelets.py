@@ -1,10 +1,13 @@
 """Discrete wavelet transforms, under the names and conventions of PyWavelets. All levels are one plan."""
 
+from __future__ import annotations
+
 import functools
 import importlib
 import importlib.util
 import math
 import operator
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,6 +35,8 @@ def _spelled(wavelet: Any, inverse: bool) -> tuple[str, int]:
     """Its filters as a formula has them, and their length."""
     if isinstance(wavelet, str):
         return _named(wavelet.lower(), inverse)
+    if isinstance(wavelet, tuple | list) and len(wavelet) == 2:
+        raise ValueError("all axes must have the same wavelet")
     bank = [np.asarray(taps, float) for taps in getattr(wavelet, "filter_bank", wavelet)]
     if len(bank) != 4 or any(taps.shape != (bank[0].size,) or not np.isfinite(taps).all() for taps in bank):
         raise ValueError("a wavelet is a name, or a filter bank of four finite filters of one length")
@@ -48,13 +53,21 @@ def _named(name: str, inverse: bool) -> tuple[str, int]:
     return _spelled(importlib.import_module("pywt").Wavelet(name), inverse)
 
 
+def _mode_name(mode: Any) -> str:
+    numbered = ("zero", "symmetric", "constant", "smooth", "periodic", "periodization", "reflect")  # as pywt.Modes
+    name = numbered[mode] if isinstance(mode, int) and 0 <= mode < len(numbered) else mode
+    if not isinstance(name, str):
+        raise ValueError(f"all axes must have the same mode, by name, not {mode!r}")
+    return name
+
+
 def _taps(filter_len: Any) -> int:
     return int(filter_len) if isinstance(filter_len, int | np.integer) else _spelled(filter_len, False)[1]
 
 
 def dwt_coeff_len(data_len: int, filter_len: Any, mode: str) -> int:
     """The length of each band of one level."""
-    return _native.band_length(data_len, _taps(filter_len), mode)
+    return _native.band_length(data_len, _taps(filter_len), _mode_name(mode))
 
 
 def dwt_max_level(data_len: int, filter_len: Any) -> int:
@@ -104,13 +117,15 @@ def _unflattened(x: Array, shape: Sequence[int], axes: list[int]) -> Array:
 
 def _analysed(data: ArrayLike, wavelet: Any, mode: str, level: int | None, along: Sequence[int]) -> list[Array]:
     """All bands, in the order of `pywt.ravel_coeffs`, as views of one array."""
-    x = _native.promote(data)
+    x, mode = _native.promote(data), _mode_name(mode)
     axes = _normalised(along, x.ndim)
     shape = [x.shape[axis] for axis in axes]
     filters, taps = _spelled(wavelet, False)
     levels = dwt_max_level(min(shape), taps) if level is None else operator.index(level)
     if levels < 0:
         raise ValueError(f"Level value of {levels} is too low. Minimum level is 0.")
+    if levels > max(dwt_max_level(min(shape), taps), 1):
+        warnings.warn(f"Level value of {levels} is too high: all coefficients have boundary effects.", stacklevel=3)
     if levels == 0:
         return [np.asarray(data)]
     each = _band_shapes(shape, taps, mode, levels)
@@ -125,7 +140,7 @@ def _analysed(data: ArrayLike, wavelet: Any, mode: str, level: int | None, along
 
 def _synthesised(given: Sequence[ArrayLike | None], wavelet: Any, mode: str, along: Sequence[int]) -> Array:
     """From bands in that order. None stands for zeros."""
-    details = 2 ** len(along) - 1
+    details, mode = 2 ** len(along) - 1, _mode_name(mode)
     levels = (len(given) - 1) // details
     bands = {i: _native.promote(band) for i, band in enumerate(given) if band is not None}
     if not bands:

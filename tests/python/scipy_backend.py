@@ -1,40 +1,47 @@
-"""A pytest plug-in that runs SciPy's own tests with Whorl as the backend, and fails if they hardly reached it."""
+"""A pytest plug-in that runs SciPy's own tests with Whorl as the backend, and fails if they were left to SciPy."""
 
+import collections
 import multiprocessing
 
+import pytest
 import scipy.fft
 import whorl
 
 # These want the same rounding, to 10^-6 of values near 30 in f32, in C and in Fortran order. Whorl takes the axes in
-# the order that suits the layout.
-EXCEPTIONS = {
-    f"test_fft_with_order[{name}-F-{dtype}]" for name in ("fft2", "fftn") for dtype in ("float32", "complex64")
-}
+# the order that suits the layout. Which of them differ depends on the machine.
+EXCEPTIONS = {f"test_fft_with_order[{name}-F-{t}]" for name in ("fft2", "fftn") for t in ("float32", "complex64")}
+outcomes = collections.Counter()
 
 
-class Counted:
-    __ua_domain__ = whorl.fft.__ua_domain__
-    calls = 0
+def counted(function):
+    def call(*args, **kwargs):
+        try:
+            result = function(*args, **kwargs)
+        except NotImplementedError as reason:
+            outcomes["expected" if "long double" in str(reason) or "plan" in str(reason) else "left"] += 1
+            raise
+        outcomes["computed"] += 1
+        return result
 
-    @classmethod
-    def __ua_function__(cls, method, args, kwargs):
-        cls.calls += 1
-        return whorl.fft.__ua_function__(method, args, kwargs)
+    return call
 
 
 def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if item.name not in EXCEPTIONS]
+    for item in items:
+        if item.name in EXCEPTIONS:
+            item.add_marker(pytest.mark.xfail(raises=AssertionError, strict=False))
 
 
 def pytest_runtest_setup():
-    scipy.fft.set_global_backend(Counted)
+    scipy.fft.set_global_backend(whorl.fft)
 
 
 def pytest_sessionfinish(session):
-    if Counted.calls < 1000:
+    if outcomes["computed"] < 5000 or outcomes["left"]:
         session.exitstatus = 1
 
 
+whorl.fft._BY_NAME = {name: counted(function) for name, function in whorl.fft._BY_NAME.items()}
 # The tests' child processes get the backend too.
 multiprocessing.set_forkserver_preload([__name__])
 pytest_runtest_setup()

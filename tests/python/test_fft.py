@@ -49,6 +49,8 @@ def random_call():
     if "fft" not in name:
         # SciPy ignores `orthogonalize` for complex data.
         options |= {"type": pick(1, 2, 3, 4), "orthogonalize": None if x.dtype.kind == "c" else pick(None, True, False)}
+    if "dst" in name and np.lib.NumpyVersion(scipy.__version__) < "1.11.0":  # which scaled the wrong end
+        options["type"] = pick(1, 4)
     return name, x, options
 
 
@@ -191,6 +193,7 @@ def test_fast_lengths(real):
     for target in [*range(1, 300), *RANDOM.integers(300, 10**9, 200)]:
         n = whorl.fft.next_fast_len(target, real)
         assert target <= n < 2 * target and 210**40 % n == 0 and whorl.fft.next_fast_len(n, real) == n
+        assert target / 2 < whorl.fft.prev_fast_len(target, real) <= target
     assert whorl.fft.next_fast_len(0) == 0
     with pytest.raises(ValueError):
         whorl.fft.next_fast_len(-1)
@@ -212,3 +215,36 @@ def test_the_backend_serves_scipy_and_leaves_it_the_rest():
         scipy.fft.set_global_backend("scipy")
     with pytest.raises(NotImplementedError, match="long double"):
         whorl.fft.fft(long)
+
+
+def test_other_libraries_arrays_reach_their_own_backend():
+    class Foreign:
+        __dlpack__ = None
+
+        def __array__(self, *args, **options):
+            return np.ones(2)
+
+    class Theirs:
+        __ua_domain__ = "numpy.scipy.fft"
+        __ua_function__ = staticmethod(lambda *call: "theirs")
+
+    with scipy.fft.set_backend(Theirs), scipy.fft.set_backend(whorl.fft):
+        assert scipy.fft.fft(Foreign()) == "theirs"
+    scipy.fft.set_global_backend(whorl.fft)
+    try:
+        assert list(scipy.fft.fft(Foreign())) == [2, 0]
+    finally:
+        scipy.fft.set_global_backend("scipy")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_an_array_that_changes_during_the_call_is_refused():
+    x = sample(64)
+
+    class Length:
+        def __index__(self):
+            x.dtype = complex
+            return 64
+
+    with pytest.raises(ValueError, match="complex128"):
+        whorl.fft.rfft(x, Length())

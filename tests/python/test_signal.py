@@ -73,6 +73,17 @@ def test_filters(taps, dtype):
             stream.reset()
 
 
+@pytest.mark.filterwarnings("ignore:Use of fft convolution")
+def test_a_nan_spreads_no_further_than_in_scipy():
+    h, x = sample(100), np.r_[sample(300), np.nan]
+    for name, arguments in [("lfilter", (h, 1, x)), ("upfirdn", (h, x)), ("convolve", (x, h))]:
+        np.testing.assert_allclose(getattr(whorl.signal, name)(*arguments), getattr(signal, name)(*arguments))
+
+
+def test_frames_of_one_sample():
+    assert_agrees("stft", sample(8), nperseg=1, return_onesided=False)
+
+
 @pytest.mark.parametrize("dtype", "dfD")
 @pytest.mark.parametrize(
     "options",
@@ -81,6 +92,7 @@ def test_filters(taps, dtype):
         {"fs": 8000, "nperseg": 101, "noverlap": 70, "nfft": 150, "detrend": "linear"},
         {"window": np.hamming(64), "nperseg": 64, "return_onesided": False, "detrend": "constant"},
         {"window": ("kaiser", 5), "nperseg": 33, "axis": 0, "scaling": "spectrum", "detrend": False},
+        {"window": -np.hanning(20), "nperseg": 20, "axis": 0, "detrend": lambda s: signal.detrend(s, axis=0)},
         {"nperseg": 30, "noverlap": 30},
     ],
 )
