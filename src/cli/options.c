@@ -94,6 +94,11 @@ static const Option table[] = {
     {"node-ranks", COUNT, AT(node_ranks), FOR_RANKS | FOR_MPI},
     {"mpi", FLAG, AT(has_mpi), FOR_LIBRARY},
 
+    {"kernels", TARGET, AT(target), FOR_GEN | FOR_MODEL},
+    {"cores", COUNT, AT(cores), FOR_GEN | FOR_MODEL},
+    {"spread", CHOICE, AT(spread), FOR_GEN | FOR_MODEL, .choices = WORDS("any", "across", "each", "stream")},
+    {"transfers", CHOICE, AT(transfers), FOR_GEN | FOR_MODEL, .choices = WORDS("any", "direct", "packed")},
+
     {"help", FLAG, AT(wants_help), ~0U, .letter = 'h'},
     {"version", FLAG, AT(wants_version), ~0U},
 };
@@ -189,7 +194,10 @@ void read_options(Context *context, int count, char **words, Options *options) {
         if (code == '?') context_fail(context, WHORL_INVALID, "unknown option in '%s'; see whorl --help", word);
         int i = 0;
         while (known[i].val != code) i++;
-        set_option(context, options, &table[i], optarg);
+        if (strcmp(table[i].name, "target") == 0 && strcmp(optarg, "dma") == 0)
+            options->is_dma = true;
+        else
+            set_option(context, options, &table[i], optarg);
     }
     options->is_q15 = options->type > WHORL_F32;
     if (options->is_q15) options->type = WHORL_F64;
@@ -221,6 +229,8 @@ void check_options_apply(Context *context, const Options *options, Use use, cons
                          : table[i].uses & FOR_CODELET ? " without --codelet"
                          : table[i].uses & FOR_LIBRARY ? " without --library"
                                                        : "");
+    if (options->is_dma && use != FOR_GEN && use != FOR_MODEL)
+        context_fail(context, WHORL_INVALID, "--target dma is for whorl model, and for whorl gen of a whole formula");
     check_q15_applies(context, options, use, command);
 }
 

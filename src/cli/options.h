@@ -62,6 +62,9 @@ typedef struct {
     int ranks, exchange, algorithm, chunks, node_ranks;
     bool has_mpi;
 
+    int cores, spread, transfers;
+    bool is_dma; /* then the target is that of the kernels */
+
     bool is_given[MAX_OPTIONS];
     char *const *operands; /* those after the formula */
 } Options;

@@ -45,6 +45,8 @@ static const Key keys[] = {
     {"l3_cores", KEY_COUNT, FIELD(machine.last_cache_cores), 1, MOST_CORES},
     {"local_store_bytes", KEY_SIZE, FIELD(machine.local_store_bytes), 0, GIB},
     {"packet_bytes", KEY_POWER_OF_TWO, FIELD(machine.packet_bytes), 32, 64 * KIB, 512},
+    {"dma_align_bytes", KEY_POWER_OF_TWO, FIELD(dma.align_bytes), 1, 128, 16},
+    {"dma_most_bytes", KEY_POWER_OF_TWO, FIELD(dma.most_bytes), 128, GIB, 16 * KIB},
     {"clock_ghz", RATE(clock_ghz), 3, "Rates. Only predictions depend on them."},
     {"peak_gflops", RATE(peak_gflops)},
     {"core_to_core_ns", RATE(core_to_core_ns), 80},
@@ -121,6 +123,7 @@ void description_print(Text *text, const Description *description) {
 
         if (key->heading) text_print(text, "\n# %s\n", key->heading);
         if (key->type == KEY_RATE && value == 0) continue;
+        if (key->offset >= FIELD(dma) && !description->machine.local_store_bytes) continue;
         text_print(text, "%s = ", key->name);
         if (key->type == KEY_TEXT)
             text_print(text, "%s", (const char *)description + key->offset);

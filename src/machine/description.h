@@ -26,10 +26,17 @@ typedef struct {
     double bisection_gbs;        /* from one half of the nodes to the other; 0 for as much as their links */
 } NetworkRates;
 
+/* What a local store's DMA can do. */
+typedef struct {
+    int align_bytes; /* divides both addresses of a transfer, and its size */
+    int most_bytes;  /* in one transfer */
+} DmaLimits;
+
 typedef struct {
     Machine machine;
     Rates rates;
     NetworkRates network;
+    DmaLimits dma;
 } Description;
 
 /* Keys that are left out get defaults that do not depend on the host. Errors name the source and the line. */

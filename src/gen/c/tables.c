@@ -200,13 +200,15 @@ static void print_table(Filler *f, const Table *table, int number) {
     TableLayout layout = table_layout(table);
     int bytes = f->unit->target->real_bytes;
     const char *name = formatted(f->context, "%s_table%d", f->unit->name, number);
+    const StoredTable *stored = f->unit->stored ? &f->unit->stored[number - 1] : NULL;
+    const char *alignment = f->unit->file->style.dialect->vector_bytes ? " __attribute__((aligned(64)))" : "";
     const char *declaration =
         formatted(f->context, "%s %s[%lld]%s", (holds_integers(table) ? word_type : real_type)(bytes), name,
-                  (long long)(layout.records * layout.record_bytes / bytes),
-                  f->unit->file->style.dialect->vector_bytes ? " __attribute__((aligned(64)))" : "");
+                  (long long)((stored ? stored->bytes : layout.records * layout.record_bytes) / bytes),
+                  stored ? " WHORL_DMA_TABLE" : alignment);
     if (f->unit->file->omits_tables) {
         text_print(f->text, "\nextern const %s;\n", declaration);
-    } else if (layout.records * layout.columns.count <= MOST_CONSTANT_ENTRIES || is_fixed_point(bytes)) {
+    } else if (layout.records * layout.columns.count <= MOST_CONSTANT_ENTRIES || is_fixed_point(bytes) || stored) {
         print_constants(f, table, declaration);
     } else {
         print_recipe(f, table, name);

@@ -60,7 +60,11 @@ static const char *argument_for(Printer *p, const Stream *stream, int part) {
     int64_t offset = stream->offset;
     *(stream->memory == MEMORY_SCRATCH && p->in_share ? &p->uses_own : &p->uses[stream->memory][part]) = true;
     if (stream->memory == MEMORY_TABLES) {
-        text_print(&text, "%s_table%d", unit->name, table + 1);
+        const char *type = (holds_integers(unit->program->tables.items[table]) ? word_type : real_type)(real_bytes);
+        if (unit->stored)
+            text_print(&text, "(const %s *)(void *)(work + %lld)", type, (long long)unit->stored[table].offset);
+        else
+            text_print(&text, "%s_table%d", unit->name, table + 1);
         offset -= table_layout(unit->program->tables.items[table]).offset;
     } else {
         text_print(&text, "%s",

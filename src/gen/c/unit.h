@@ -15,6 +15,11 @@ typedef struct {
     Map imports;
 } SourceFile;
 
+/* In a local store: the bytes of the workspace that the caller brings a table to. */
+typedef struct {
+    int64_t offset, bytes;
+} StoredTable;
+
 typedef struct {
     SourceFile *file;
     const char *name;
@@ -23,6 +28,7 @@ typedef struct {
     int64_t gap;      /* the stand-in for the distance between the parts of a split array */
     bool is_split[2]; /* the input, the output */
     bool in_place;
+    const StoredTable *stored; /* for each table; NULL where kernels read the tables themselves */
 } Unit;
 
 /* Each is in bytes of a workspace that is aligned for any vector. */
