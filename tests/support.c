@@ -103,7 +103,7 @@ Guarded guarded_create(size_t bytes, bool against_upper) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
     char *mapping = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     assert_true(mapping != MAP_FAILED);
-    assert_int_equal(mprotect(mapping + page, usable, PROT_READ | PROT_WRITE), 0);
+    if (usable) assert_int_equal(mprotect(mapping + page, usable, PROT_READ | PROT_WRITE), 0);
     return (Guarded){mapping + page + (against_upper ? usable - bytes : 0), mapping, usable + 2 * page};
 }
 
@@ -127,6 +127,8 @@ double dft_tolerance(int real_bytes, int64_t n) {
 }
 
 bool can_run(Isa isa) { return machine_capped(isa).isa == isa; }
+
+Isa machine_isa(bool wide) { return can_run(ISA_NEON) ? ISA_NEON : wide ? ISA_AVX512 : ISA_AVX2; }
 
 typedef struct {
     const Terms *terms;

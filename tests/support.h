@@ -50,6 +50,8 @@ double dft_tolerance(int real_bytes, int64_t n);
 
 /* Whether this machine can run that instruction set. */
 bool can_run(Isa isa);
+/* NEON on Arm. Elsewhere AVX-512 or AVX2, whether or not that runs. */
+Isa machine_isa(bool wide);
 
 /* Runs the finished formula on x as the request says, on guarded contiguous arrays. isa may differ from the request's.
  */

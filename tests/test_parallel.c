@@ -172,7 +172,8 @@ TERMS_TEST(threads_can_share_each_panel) {
         "I(5) x par(3, (kernel(matrix([1,1],[1,-1])) x I(6)) * T(12,6) * (I(6) x kernel(matrix([1,2],[3,4]))))";
     const Term *term = parsed(t, formula);
     const Complex *x = random_vector(t->context, term->columns);
-    for (Isa isa = 0; isa < ISA_COUNT && can_run(isa); isa++) {
+    for (Isa isa = 0; isa < ISA_COUNT; isa++) {
+        if (!can_run(isa)) continue;
         Request request = contiguous_request(t->context, (Target){machine_capped(isa), sizeof(double)}, term, false);
         Program program = pipeline_compile(t, &request).program;
         assert_int_equal((int)program_barriers(&program), 2 * 5);

@@ -172,11 +172,12 @@ static void check_random_formula(Terms *t) {
     const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
     bool has_right_value = oracle_agrees_with_itself(t, formula, x, exact);
     formulas_that_cancel += !has_right_value;
-    for (Isa isa = ISA_AVX2; isa < ISA_COUNT; isa++) {
+    for (int turn = 0; turn < 2; turn++) {
+        Isa isa = machine_isa(turn);
         Target target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)};
         Request request = contiguous_request(t->context, target, formula, random_below(3) == 0);
         request.arrays.input_is_expendable |= random_below(4) == 0;
-        request.threads = (int)(formula->columns + formula->rows + isa) % 4;
+        request.threads = (int)(formula->columns + formula->rows + turn + 1) % 4;
         request.exact_threads = true;
         const Term *rewritten = pipeline_rewrite(t, &request).formula;
         assert_ptr_equal(parsed(t, printed(t, rewritten)), rewritten);
@@ -211,7 +212,7 @@ static Text tables_of(Terms *t, const Program *program) {
 static void check_text_compiles_alike(Terms *t) {
     static const int64_t lengths[] = {1,   2,    13,   16,   60,   97,   100,   134,  256,
                                       839, 1000, 1009, 2187, 4096, 4757, 10007, 44100};
-    Isa isa = random_below(2) ? ISA_AVX2 : ISA_AVX512;
+    Isa isa = machine_isa(!random_below(2));
     Target target = {machine_pretending(isa), random_below(2) ? sizeof(float) : sizeof(double)};
     const Term *transform = random_transform(t, lengths[random_below(LENGTH(lengths))]);
     Request request = contiguous_request(t->context, target, transform, random_below(2));

@@ -180,7 +180,7 @@ static void check_streamed(Terms *t) {
     const Term *formula = parsed(t, subject);
     const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
     for (int turn = 0; turn < 8; turn++) {
-        Isa isa = turn & 1 ? ISA_AVX2 : ISA_AVX512;
+        Isa isa = machine_isa(!(turn & 1));
         Target target = {machine_pretending(can_run(isa) ? isa : ISA_INTERPRETER),
                          turn & 2 ? sizeof(float) : sizeof(double)};
         target.machine.cache[2].bytes = 1024; /* so that stores bypass the caches */

@@ -95,7 +95,7 @@ static const Term *any_derivation(Terms *t, const Request *request) {
 static void check_one(Terms *t) {
     const Term *formula = any_formula(t);
     const Complex *x = random_vector(t->context, formula->columns), *exact = evaluate(t->context, formula, x, 1);
-    Isa isa = random_below(2) && can_run(ISA_AVX512) ? ISA_AVX512 : ISA_AVX2;
+    Isa isa = machine_isa(random_below(2) && can_run(ISA_AVX512));
     Target target = {machine_pretending(can_run(isa) ? isa : ISA_INTERPRETER),
                      random_below(2) ? sizeof(float) : sizeof(double)};
     if (!random_below(3)) target.machine.cache[1].bytes = 4096; /* so that short ones are streamed */

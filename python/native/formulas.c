@@ -114,7 +114,7 @@ typedef struct {
     char *text;
 } Stages;
 
-static void refer_to_the_tool(Text *text, const Text *instructions) {
+static void refer_to_the_tool(Text *text, Isa isa, const Text *instructions) {
     text_print(text, "the whorl tool lists machine code\n");
 }
 

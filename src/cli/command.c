@@ -19,7 +19,7 @@ const Description *read_description(Context *context, const char *path) {
 
 static void require_instruction_set(Invocation *call, const char *purpose) {
     Isa wanted = call->described->machine.isa, host = machine_current(call->context).isa;
-    if (wanted <= host) return;
+    if (isa_includes(host, wanted)) return;
     Text reason = text_create(call->context);
     text_print(&reason, "%s runs its %s code, and this machine is limited to %s", purpose, isa_name(wanted),
                isa_name(host));

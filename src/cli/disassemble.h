@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "machine/machine.h"
 
-/* Lists x86-64 code, or says that this build cannot. */
-void disassemble(Text *text, const Text *instructions);
+/* Lists machine code, or says that this build cannot. */
+void disassemble(Text *text, Isa isa, const Text *instructions);

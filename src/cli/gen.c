@@ -62,9 +62,9 @@ static Generated whole_formula(Invocation *call, const Term *formula, const Wish
     Request request = c_request_of(call, formula);
     Isa isa = request.target.machine.isa;
     if (request.effort != WHORL_ESTIMATE && (isa == ISA_INTERPRETER || isa_to_run(isa) != isa || formula->has_imports))
-        context_fail(
-            call->context, WHORL_INVALID,
-            "--effort times only avx2 and avx512 code that runs here and imports nothing; whorl search --cc times any");
+        context_fail(call->context, WHORL_INVALID,
+                     "--effort times only avx2, avx512 and neon code that runs here and imports nothing; whorl search "
+                     "--cc times any");
     Compilation compiled = pipeline_compile(&call->terms, &request);
     Generated code = generate_standalone(&call->terms, &request, compiled, wishes);
     if (call->options.wisdom_file && !compiled.search->recalled.count)

@@ -88,6 +88,6 @@ static const char generator_and_formulas[] =
     "  --exchange alltoall|pairwise|shared; --chunks C; --algorithm transposing|binary; --node-ranks N\n"
     "  --mpi                 with gen --library: add whorl_mpi.h\n"
     "\n"
-    "WHORL_ISA=avx512|avx2|interpreter caps the instruction set.\n";
+    "WHORL_ISA=avx512|avx2|neon|interpreter caps the instruction set.\n";
 
 void print_help(void) { printf("%s%s", commands, generator_and_formulas); }

@@ -52,8 +52,8 @@ static int usual_target(const Invocation *call) {
 static bool library_can_time(const Invocation *call) {
     const Options *o = &call->options;
     Isa isa = style_of(call).dialect->isa;
-    return !o->compiler && !o->runner && isa != ISA_INTERPRETER && isa <= machine_current(call->context).isa &&
-           !o->avoids_fma && !o->schedule && !o->temporaries;
+    return !o->compiler && !o->runner && isa != ISA_INTERPRETER &&
+           isa_includes(machine_current(call->context).isa, isa) && !o->avoids_fma && !o->schedule && !o->temporaries;
 }
 
 static void check_candidates(Invocation *call, const Term *problem, const Term *const *formulas) {

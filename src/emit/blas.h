@@ -1,5 +1,5 @@
 /* How code in memory calls the BLAS. The library links none; a program that has one lends it. It is here
- * because both emitters put its address into their code. */
+ * because the emitters put its address into their code. */
 #pragma once
 
 #include "loops/program.h"

@@ -17,4 +17,5 @@ typedef struct {
 Code emit_program(Context *context, Isa isa, const Program *program);
 
 Code emit_x86(Context *context, Isa isa, const Program *program);
+Code emit_arm64(Context *context, const Program *program);
 Code emit_for_interpreter(Context *context, const Program *program);

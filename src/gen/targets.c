@@ -31,6 +31,7 @@ Target target_for(const Dialect *dialect, const Machine *described, int real_byt
     machine.line_bytes = (int)max64(machine.line_bytes, machine.vector_bytes);
     machine.packet_bytes = (int)max64(machine.packet_bytes, machine.line_bytes);
     machine.has_lane_masks = dialect->isa == ISA_AVX512;
-    machine.has_quick_masked_stores = machine.has_lane_masks || (machine.has_quick_masked_stores && !machine.c_target);
+    machine.has_quick_masked_stores =
+        machine.has_lane_masks || (machine.has_quick_masked_stores && dialect->isa == ISA_AVX2);
     return (Target){machine, real_bytes};
 }

@@ -62,6 +62,11 @@ static inline int block_vector_bytes(const Block *block) { return block->lanes *
 
 static inline unsigned all_lanes(const Block *block) { return (1U << block->lanes) - 1; }
 
+/* Whether no store of the block can change what the load reads. */
+static inline bool can_be_read_again(const Block *block, const Access *load) {
+    return load->stream >= STREAM_TABLE || !block->in_place;
+}
+
 /* Whether the lanes are a whole narrower vector, which needs no mask. */
 static inline bool is_plain_width(unsigned lanes) {
     return lanes == 0x1 || lanes == 0x3 || lanes == 0xF || lanes == 0xFF || lanes == 0xFFFF;

@@ -1,7 +1,7 @@
 #include "kernel/registers.h"
 
 Registers registers_create(Context *context, const int (*sources)[MAX_OPERANDS], int count, int register_count) {
-    Registers r = {.context = context, .sources = sources, .register_count = register_count};
+    Registers r = {.context = context, .sources = sources, .register_count = register_count, .count = count};
     r.values = NEW(context, Holding, count);
     r.use_after = arena_allocate(context, count, sizeof *r.use_after);
     for (int reg = 0; reg < MAX_REGISTERS; reg++) r.owner[reg] = NONE;
@@ -9,13 +9,42 @@ Registers registers_create(Context *context, const int (*sources)[MAX_OPERANDS],
     for (int i = count - 1; i >= 0; i--) {
         for (int k = 0; k < MAX_OPERANDS; k++)
             if (sources[i][k] != NONE) r.use_after[i][k] = r.values[sources[i][k]].next_use;
-        for (int k = 0; k < MAX_OPERANDS; k++)
-            if (sources[i][k] != NONE) r.values[sources[i][k]].next_use = i;
+        for (int k = 0; k < MAX_OPERANDS; k++) {
+            if (sources[i][k] == NONE) continue;
+            r.values[sources[i][k]].next_use = i;
+            r.values[sources[i][k]].uses++;
+        }
     }
     return r;
 }
 
-void registers_pin(Registers *r, int value) { r->values[value].reg = --r->register_count; }
+static bool is_held(const Holding *value) {
+    return value->keeping != KEPT_AS_CONSTANT && value->uses > (value->keeping == KEPT_IN_MEMORY);
+}
+
+int registers_most_live(const Registers *r) {
+    int *seen = NEW(r->context, int, r->count), live = 0, most = 0;
+    for (int i = 0; i < r->count; i++) {
+        live += is_held(&r->values[i]);
+        if (live > most) most = live;
+        for (int k = 0; k < MAX_OPERANDS; k++) {
+            int source = r->sources[i][k];
+            live -= source != NONE && ++seen[source] == r->values[source].uses && is_held(&r->values[source]);
+        }
+    }
+    return most;
+}
+
+int registers_pin_constant(Registers *r, int needed) {
+    int best = NONE;
+    for (int i = 0; i < r->count && r->register_count > needed; i++) {
+        const Holding *value = &r->values[i];
+        if (value->keeping != KEPT_AS_CONSTANT || value->reg != NONE) continue;
+        if (best == NONE || value->uses > r->values[best].uses) best = i;
+    }
+    if (best != NONE) r->values[best].reg = --r->register_count;
+    return best;
+}
 
 void registers_enter(Registers *r, int instruction) {
     r->now = instruction;
@@ -43,7 +72,7 @@ int registers_spare(const Registers *r) {
     return spare;
 }
 
-static bool is_current_source(const Registers *r, int value) {
+bool registers_is_source(const Registers *r, int value) {
     const int *sources = r->sources[r->now];
     return value == sources[0] || value == sources[1] || value == sources[2];
 }
@@ -60,7 +89,7 @@ int registers_take(Registers *r, int *spilled) {
     int best = 0;
     int64_t best_merit = -1;
     for (int reg = 0; reg < r->register_count; reg++) {
-        int64_t merit = is_current_source(r, r->owner[reg]) ? -1 : eviction_merit(r, &r->values[r->owner[reg]]);
+        int64_t merit = registers_is_source(r, r->owner[reg]) ? -1 : eviction_merit(r, &r->values[r->owner[reg]]);
         if (merit <= best_merit) continue;
         best_merit = merit;
         best = reg;

@@ -17,6 +17,7 @@ typedef struct {
     Keeping keeping;
     int reg, slot; /* NONE if it has none */
     int next_use;  /* an instruction's index, or NONE after the last */
+    int uses;
 } Holding;
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
     const int (*sources)[MAX_OPERANDS];
     int (*use_after)[MAX_OPERANDS];
     int owner[MAX_REGISTERS], register_count;
-    int now;
+    int count, now;
     LIST(int) free_slots;
     int slot_count;
 } Registers;
@@ -33,13 +34,19 @@ typedef struct {
 /* Instruction i reads sources[i] and defines value i. */
 Registers registers_create(Context *context, const int (*sources)[MAX_OPERANDS], int count, int register_count);
 
-/* Before the first instruction: takes the highest register out of use, to hold a value for good. */
-void registers_pin(Registers *r, int value);
+/* Once each value's keeping is set: the most that are alive at once, without constants and what is read only once. */
+int registers_most_live(const Registers *r);
+
+/* Before the first instruction: takes the highest register out of use, to hold the most used constant for good. Returns
+ * that for the caller to load, or NONE if there is no other or only `needed` registers are left. */
+int registers_pin_constant(Registers *r, int needed);
 
 /* From here on, next_use looks past the given instruction. */
 void registers_enter(Registers *r, int instruction);
 /* Frees what the current instruction used for the last time. */
 void registers_retire(Registers *r);
+
+bool registers_is_source(const Registers *r, int value);
 
 /* How many can be had without spilling or reloading. */
 int registers_spare(const Registers *r);

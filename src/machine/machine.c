@@ -1,5 +1,6 @@
 #include "machine/machine.h"
 
+#include "machine/arm.h"
 #include "machine/processors.h"
 
 #include <pthread.h>
@@ -12,6 +13,7 @@
 
 static const InstructionSet instruction_sets[ISA_COUNT] = {
     [ISA_INTERPRETER] = {"interpreter", 64, 32, true},
+    [ISA_NEON] = {"neon", 16, 32, false},
     [ISA_AVX2] = {"avx2", 32, 16, false},
     [ISA_AVX512] = {"avx512", 64, 32, true},
 };
@@ -25,7 +27,7 @@ static Machine host = {
     .name = "unknown",
     .cache = {{32 << 10, 8}, {512 << 10, 8}, {8 << 20, 16}},
 };
-static int host_pipes[ISA_COUNT] = {[ISA_INTERPRETER] = 2, [ISA_AVX2] = 3, [ISA_AVX512] = 2};
+static int host_pipes[ISA_COUNT] = {[ISA_INTERPRETER] = 2, [ISA_NEON] = 2, [ISA_AVX2] = 3, [ISA_AVX512] = 2};
 static pthread_once_t detection = PTHREAD_ONCE_INIT;
 
 #if defined(__x86_64__)
@@ -66,6 +68,13 @@ static void detect(void) {
     host.has_quick_masked_stores = is_zen_5;
     if (is_zen_5) host_pipes[ISA_AVX512] = 4;
 }
+#elif defined(__aarch64__) && defined(__AARCH64EL__)
+static void detect(void) {
+    host.isa = ISA_NEON;
+    host.vector_pipes = host_pipes[ISA_NEON];
+    describe_arm_processor(&host, "/sys/devices/system/cpu/cpu0");
+    host_pipes[ISA_NEON] = host.vector_pipes;
+}
 #else
 static void detect(void) {}
 #endif
@@ -77,7 +86,7 @@ Machine machine_pretending(Isa isa) {
     machine.vector_bytes = instruction_sets[isa].vector_bytes;
     machine.registers = instruction_sets[isa].registers;
     machine.has_lane_masks = instruction_sets[isa].has_lane_masks;
-    machine.has_quick_masked_stores |= machine.has_lane_masks;
+    machine.has_quick_masked_stores = machine.has_lane_masks || (host.has_quick_masked_stores && isa != ISA_NEON);
     machine.vector_pipes = host_pipes[isa];
     return machine;
 }
@@ -89,7 +98,8 @@ Machine machine_capped(Isa cap) { return machine_of_catalogue; }
 #else
 Machine machine_capped(Isa cap) {
     pthread_once(&detection, detect);
-    return machine_pretending(cap < host.isa ? cap : host.isa);
+    Isa narrower = cap < host.isa ? cap : host.isa;
+    return machine_pretending(isa_includes(host.isa, narrower) ? narrower : ISA_INTERPRETER);
 }
 #endif
 
@@ -98,7 +108,6 @@ Machine machine_current(Context *context) {
     if (!cap || !*cap) return machine_capped(ISA_AVX512);
     for (Isa isa = 0; isa < ISA_COUNT; isa++)
         if (strcmp(cap, isa_name(isa)) == 0) return machine_capped(isa);
-    if (strcmp(cap, "neon") == 0) return machine_capped(ISA_INTERPRETER); /* no emitter is that small */
     context_fail(context, WHORL_INVALID, "WHORL_ISA is '%.40s'; it must be avx512, avx2, neon or interpreter", cap);
 }
 

@@ -3,7 +3,8 @@
 
 #include "base/context.h"
 
-typedef enum { ISA_INTERPRETER, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
+/* The machine instruction sets are in the order of their widths. */
+typedef enum { ISA_INTERPRETER, ISA_NEON, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
 
 enum { MAX_VECTOR_BYTES = 64, MIN_VECTOR_BYTES = 16, CACHE_LEVELS = 3 };
 
@@ -51,6 +52,11 @@ const char *isa_name(Isa isa);
 
 static inline const char *code_name(const Machine *machine) {
     return machine->c_target ? machine->c_target : isa_name(machine->isa);
+}
+
+/* Whether a processor that has one instruction set has the other too. */
+static inline bool isa_includes(Isa isa, Isa other) {
+    return other == isa || other == ISA_INTERPRETER || (isa == ISA_AVX512 && other == ISA_AVX2);
 }
 
 /* An emitter whose code for that instruction set runs here: its own, or else the interpreter. */

@@ -28,7 +28,7 @@ static void show_assembly(Text *text, const Compilation *c, const Explanation *e
     if (code.entry)
         text_print(text, "no machine code: the interpreter runs the kernels\n");
     else
-        e->disassemble(text, &code.instructions);
+        e->disassemble(text, e->request->target.machine.isa, &code.instructions);
 }
 
 static void show_counts(Text *text, const Compilation *c, const Explanation *e) {

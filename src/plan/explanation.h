@@ -7,7 +7,7 @@ typedef struct {
     const Request *request;
     const char *stage;   /* its name, "all", or NULL for the usual ones */
     const char *preface; /* before several stages; or NULL */
-    void (*disassemble)(Text *text, const Text *instructions);
+    void (*disassemble)(Text *text, Isa isa, const Text *instructions);
 } Explanation;
 
 const char *explained(Terms *t, const Explanation *explanation);

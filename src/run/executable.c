@@ -2,29 +2,15 @@
 
 #include "base/integers.h"
 #include "emit/blas.h"
+#include "run/code_memory.h"
 #include "run/pages.h"
 #include "run/workers.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 /* Between two threads' scratch, so that neither one's prefetcher takes the other's lines. */
 enum { THREAD_GAP_BYTES = 4096 };
-
-/* NULL if the system does not allow it. */
-static void *seal(Context *context, const Text *instructions) {
-    void *code = mmap(NULL, instructions->length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (code == MAP_FAILED)
-        context_fail(context, WHORL_NO_MEMORY, "out of memory: could not map %zu bytes of code", instructions->length);
-    memcpy(code, instructions->bytes, instructions->length);
-    if (mprotect(code, instructions->length, PROT_READ | PROT_EXEC) == 0) return code;
-    bool is_full = errno == ENOMEM;
-    munmap(code, instructions->length);
-    if (is_full) context_fail(context, WHORL_NO_MEMORY, "out of memory: the process has too many mappings");
-    return NULL;
-}
 
 static size_t phase_bytes(const Program *program) { return (size_t)program->phases.count * sizeof(Phase); }
 
@@ -59,7 +45,7 @@ Executable executable_create(Context *context, Isa isa, const Program *program) 
     Executable executable = executable_outline(program, &code);
 
     if (!code.entry) {
-        executable.code = seal(context, &code.instructions);
+        executable.code = code_memory_seal(context, &code.instructions);
         if (!executable.code) return executable_create(context, ISA_INTERPRETER, program);
         memcpy((void *)&executable.entry, (void *)&executable.code,
                sizeof executable.code); /* ISO C has no cast for this */
@@ -82,7 +68,7 @@ Executable executable_create(Context *context, Isa isa, const Program *program) 
 }
 
 void executable_destroy(Executable *executable) {
-    if (executable->code) munmap(executable->code, executable->code_bytes);
+    if (executable->code) code_memory_release(executable->code, executable->code_bytes);
     free(executable->data);
 }
 

@@ -26,6 +26,8 @@ static unsigned spin_a_little(Mailbox *mailbox, unsigned state) {
     for (int turn = 0; seen == state && turn < SPINS_BETWEEN_LOOKS; turn++, seen = peek(mailbox)) {
 #if defined(__x86_64__)
         __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("isb"); /* yield does not wait on cores with one thread */
 #endif
     }
     return seen;

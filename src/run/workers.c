@@ -44,6 +44,14 @@ static _Thread_local bool is_within_host;
 enum { MXCSR_MODE = 0xE040, MXCSR_NO_TRAPS = 0x1F80 };
 static unsigned float_mode(void) { return __builtin_ia32_stmxcsr() & MXCSR_MODE; }
 static void set_float_mode(unsigned mode) { __builtin_ia32_ldmxcsr(mode | MXCSR_NO_TRAPS); }
+#elif defined(__aarch64__)
+enum { FPCR_MODE = 0x3C00000 };
+static unsigned float_mode(void) {
+    uint64_t control = 0;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    return (unsigned)control & FPCR_MODE;
+}
+static void set_float_mode(unsigned mode) { __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)mode)); }
 #else
 static unsigned float_mode(void) { return (unsigned)fegetround(); }
 static void set_float_mode(unsigned mode) { fesetround((int)mode); }

@@ -12,6 +12,7 @@ typedef struct {
     const Block *block;
     const Pointer *streams;
     const Instruction *instructions;
+    bool evex;
     Registers registers;
     unsigned fixed_mask_words[FIXED_MASKS];
     int masks_made, table_mask; /* the latter is the value in k1 */
@@ -25,11 +26,11 @@ Operand x86_address(Text *code, Gpr base, int64_t offset) {
 
 static Operand address_of(Writer *w, const Access *access) {
     Pointer pointer = w->streams[access->stream];
-    Operand address = x86_address(w->code, pointer.reg, pointer.offset + access->offset);
+    Operand address = x86_address(w->code, (Gpr)pointer.reg, pointer.offset + access->offset);
     address.broadcast = access->broadcast;
     if (access->index_stream == NONE) return address;
     /* An index table moves with a loop, so it has a register of its own and a short offset. */
-    Gpr reg = w->streams[access->index_stream].reg;
+    Gpr reg = (Gpr)w->streams[access->index_stream].reg;
     Operand index =
         access->index_offset == NONE ? in_register((int)reg) : at_address(reg, (int32_t)access->index_offset);
     encode_integer(w->code, address.index == RAX ? INTEGER_ADD : INTEGER_MOV, RAX, index);
@@ -41,22 +42,23 @@ static Holding *holding(Writer *w, int value) { return &w->registers.values[valu
 static bool is_in_register(Writer *w, int value) { return holding(w, value)->reg != NONE; }
 static bool is_last_use(Writer *w, int value) { return holding(w, value)->next_use == NONE; }
 
+static Operand pooled_constant(Writer *w, int value) {
+    return x86_address(w->code, TABLES_BASE, -(w->instructions[value].immediate + INT64_C(1)) * MAX_VECTOR_BYTES);
+}
+
 static Operand operand_of(Writer *w, int value) {
     const Instruction *definition = &w->instructions[value];
     if (is_in_register(w, value)) return in_register(holding(w, value)->reg);
     if (definition->shape == SHAPE_RESIDENT) return address_of(w, definition->access);
-    if (definition->shape == SHAPE_CONSTANT)
-        return x86_address(w->code, TABLES_BASE, -(definition->immediate + INT64_C(1)) * MAX_VECTOR_BYTES);
-    int64_t below =
-        w->emitter->reserved_frame_bytes + (holding(w, value)->slot + INT64_C(1)) * block_vector_bytes(w->block);
-    w->emitter->frame_bytes = max64(w->emitter->frame_bytes, round_up(below, MAX_VECTOR_BYTES));
+    if (definition->shape == SHAPE_CONSTANT) return pooled_constant(w, value);
+    int64_t below = emitter_need_slots(w->emitter, holding(w, value)->slot + 1, block_vector_bytes(w->block));
     return x86_address(w->code, SCRATCH_BASE, -below);
 }
 
 static void write(Writer *w, VectorInstruction instruction) {
     if (!instruction.bytes) instruction.bytes = block_vector_bytes(w->block);
     instruction.real_bytes = w->block->real_bytes;
-    encode_vector(w->code, w->emitter->evex, instruction);
+    encode_vector(w->code, w->evex, instruction);
 }
 
 static int take_register(Writer *w) {
@@ -92,10 +94,10 @@ static bool is_broadcast(const Writer *w, int value) {
 /* Loads the sources that the instruction cannot read from memory, and those that are worth a register. */
 static void load_early(Writer *w, const Instruction *instruction) {
     enum { SPARE_REGISTERS_KEPT = 2 };
-    bool takes_broadcast = w->emitter->evex && mnemonic_facts(instruction->mnemonic).follows_precision;
+    bool takes_broadcast = w->evex && mnemonic_facts(instruction->mnemonic).follows_precision;
     for (int k = 0; k < MAX_OPERANDS; k++) {
         int value = instruction->source[k];
-        bool is_mask = k == 0 && instruction->access && w->emitter->evex; /* it goes to a mask register */
+        bool is_mask = k == 0 && instruction->access && w->evex; /* it goes to a mask register */
         if (value == NONE || is_mask || is_in_register(w, value)) continue;
         bool only_duplicated = instruction->mnemonic >= VMOVDDUP && instruction->mnemonic <= VMOVSHDUP;
         bool pays = !is_last_use(w, value) && !only_duplicated && registers_spare(&w->registers) > SPARE_REGISTERS_KEPT;
@@ -128,11 +130,11 @@ static int write_access(Writer *w, const Instruction *instruction) {
     bool stores = instruction->shape == SHAPE_STORE;
     unsigned words = accessed_words(w->block, instruction->access);
     int bytes = 4 * (32 - __builtin_clz(words)), mask = instruction->source[0];
-    bool is_known = w->emitter->evex && mask == w->table_mask;
+    bool is_known = w->evex && mask == w->table_mask;
     int mask_register = mask == NONE || is_known ? NONE : register_of(w, mask);
     VectorInstruction move = {instruction->mnemonic, stores ? register_of(w, instruction->source[1]) : take_register(w),
                               .bytes = (int)max64(next_power_of_two(bytes), MIN_VECTOR_BYTES)};
-    if (mask != NONE && w->emitter->evex) {
+    if (mask != NONE && w->evex) {
         if (!is_known)
             write(w, (VectorInstruction){VPTESTMD, TABLE_MASK, mask_register, .last = in_register(mask_register)});
         w->table_mask = mask;
@@ -210,56 +212,22 @@ static int write_instruction(Writer *w, const Instruction *instruction) {
     return NONE;
 }
 
-typedef LIST(Access) Accesses;
-
-static Accesses accesses_to_prefetch(const Writer *w) {
-    Accesses later = {0};
-    for (int s = 0; s < MAX_STREAMS; s++) {
-        Lines lines = w->streams[s].prefetches;
-        for (int64_t i = 0; i < lines.rows * lines.per_row; i++)
-            PUSH(w->code->context, later,
-                 (Access){.stream = s,
-                          .index_stream = NONE,
-                          .offset = i / lines.per_row * lines.spacing + i % lines.per_row * lines.line_bytes});
-    }
-    return later;
-}
-
 /* Gives the registers that the block never needs to its most used constants. */
-static void pin_constants(Writer *w, int count) {
+static void pin_constants(Writer *w) {
     enum { SPARE_REGISTERS_KEPT = 3 };
-    int *uses = NEW(w->code->context, int, count), *left = NEW(w->code->context, int, count), live = 0, most_live = 0;
-    for (int i = 0; i < count * MAX_OPERANDS; i++) {
-        int source = w->instructions[i / MAX_OPERANDS].source[i % MAX_OPERANDS];
-        if (source != NONE) left[source] = ++uses[source];
-    }
-    bool *is_held = NEW(w->code->context, bool, count);
-    for (int i = 0; i < count; i++) {
-        Shape shape = w->instructions[i].shape;
-        is_held[i] = shape != SHAPE_CONSTANT && uses[i] > (shape == SHAPE_RESIDENT);
-        live += is_held[i];
-        most_live = (int)max64(most_live, live);
-        for (int k = 0; k < MAX_OPERANDS; k++) {
-            int source = w->instructions[i].source[k];
-            live -= source != NONE && --left[source] == 0 && is_held[source];
-        }
-    }
-    while (w->registers.register_count > most_live + SPARE_REGISTERS_KEPT) {
-        int best = NONE;
-        for (int i = 0; i < count; i++)
-            if (w->instructions[i].shape == SHAPE_CONSTANT && !is_in_register(w, i) &&
-                (best == NONE || uses[i] > uses[best]))
-                best = i;
-        if (best == NONE) return;
-        copy_to(w, w->registers.register_count - 1, best);
-        registers_pin(&w->registers, best);
+    int needed = registers_most_live(&w->registers) + SPARE_REGISTERS_KEPT;
+    for (int constant; (constant = registers_pin_constant(&w->registers, needed)) != NONE;) {
+        Operand pooled = pooled_constant(w, constant);
+        write(w, (VectorInstruction){VMOVUPS_LOAD, holding(w, constant)->reg, .last = pooled});
     }
 }
 
-size_t x86_emit_block(Emitter *emitter, const Block *block, const Pointer *streams, bool in_loop) {
+size_t x86_emit_block(Emitter *emitter, const Kernel *kernel, const Pointer *streams, bool in_loop) {
     Context *context = emitter->code.context;
+    const Block *block = &kernel->block;
+    bool evex = emitter->isa == ISA_AVX512;
     Selector selector = {
-        .context = context, .pool = &emitter->pool, .evex = emitter->evex, .words = block_vector_bytes(block) / 4};
+        .context = context, .pool = &emitter->pool, .evex = evex, .words = block_vector_bytes(block) / 4};
     select_block(&selector, block);
     int count = selector.instructions.count;
     int(*sources)[MAX_OPERANDS] = arena_allocate(context, count, sizeof *sources);
@@ -271,21 +239,21 @@ size_t x86_emit_block(Emitter *emitter, const Block *block, const Pointer *strea
                 block,
                 streams,
                 selector.instructions.items,
+                evex,
                 .table_mask = NONE,
-                .registers =
-                    registers_create(context, (const int(*)[MAX_OPERANDS])sources, count, emitter->evex ? 32 : 16)};
-    if (in_loop) pin_constants(&w, count);
-    size_t top = emitter->code.length;
-    Accesses prefetches = accesses_to_prefetch(&w);
-    for (int i = 0, prefetched = 0; i < count; i++) {
-        /* Evenly spread, they leave the memory no pause. */
-        for (; prefetched < prefetches.count && (int64_t)prefetched * count <= (int64_t)i * prefetches.count;
-             prefetched++)
-            encode_prefetch(w.code, address_of(&w, &prefetches.items[prefetched]));
+                .registers = registers_create(context, (const int(*)[MAX_OPERANDS])sources, count, evex ? 32 : 16)};
+    for (int i = 0; i < count; i++) {
         Shape shape = w.instructions[i].shape;
         holding(&w, i)->keeping = shape == SHAPE_CONSTANT   ? KEPT_AS_CONSTANT
                                   : shape == SHAPE_RESIDENT ? KEPT_IN_MEMORY
                                                             : KEPT_IN_REGISTER;
+    }
+    if (in_loop) pin_constants(&w);
+    size_t top = emitter->code.length;
+    Prefetches prefetches = prefetches_of(context, streams);
+    for (int i = 0; i < count; i++) {
+        for (const Access *line; (line = prefetch_due(&prefetches, i, count)) != NULL;)
+            encode_prefetch(w.code, address_of(&w, line));
         registers_enter(&w.registers, i);
         int reg = write_instruction(&w, &w.instructions[i]);
         registers_retire(&w.registers);

@@ -1,19 +1,8 @@
 #include "emit/x86/select.h"
 
-#include <string.h>
-
 int select_instruction(Selector *s, Instruction instruction) {
     PUSH(s->context, s->instructions, instruction);
     return s->instructions.count - 1;
-}
-
-static int pool_index(Context *context, Pool *pool, const Words *words) {
-    void **place = map_place(context, &pool->known, hash_bytes(0, words, sizeof *words));
-    const int *known = *place;
-    if (known && memcmp(&pool->entries.items[*known], words, sizeof *words) == 0) return *known;
-    *place = COPY(context, int, &pool->entries.count, 1);
-    PUSH(context, pool->entries, *words);
-    return pool->entries.count - 1;
 }
 
 int select_constant(Selector *s, const Words *words) {
@@ -25,23 +14,6 @@ int select_constant(Selector *s, const Words *words) {
         *place = COPY(s->context, int, &value, 1);
     }
     return *(const int *)*place;
-}
-
-static Words constant_words(const Block *block, const double *lanes) {
-    Words words = {0};
-    if (block->real_bytes == sizeof(double))
-        memcpy(words.word, lanes, (size_t)block_vector_bytes(block));
-    else
-        for (int i = 0; i < block->lanes; i++) memcpy(&words.word[i], &(float){(float)lanes[i]}, sizeof(float));
-    return words;
-}
-
-Words pattern_words(const Block *block, const int *pattern) {
-    Words words = {0};
-    int per_lane = block->real_bytes / 4;
-    for (int i = 0; i < block->lanes * per_lane; i++)
-        words.word[i] = pattern[i / per_lane] == NONE ? NONE : pattern[i / per_lane] * per_lane + i % per_lane;
-    return words;
 }
 
 unsigned accessed_words(const Block *block, const Access *access) {
@@ -60,7 +32,7 @@ static int select_mask(Selector *s, unsigned words) {
 static bool is_resident(const Block *block, const Op *load) {
     const Access *access = &load->access;
     bool plain = access->lanes == all_lanes(block) && access->index_stream == NONE && load->operand[0] == NONE;
-    return plain && (access->stream >= STREAM_TABLE || !block->in_place);
+    return plain && can_be_read_again(block, access);
 }
 
 static int select_op(Selector *s, const Block *block, const Op *op, const int *selected) {

@@ -1,11 +1,8 @@
 /* Instruction selection: a block's operations as x86 instructions, still in SSA form. */
 #pragma once
 
+#include "emit/native/pool.h"
 #include "emit/x86/encode.h"
-#include "kernel/block.h"
-#include "machine/machine.h"
-
-enum { MAX_WORDS = MAX_VECTOR_BYTES / 4 };
 
 typedef enum {
     SHAPE_CONSTANT, /* no code: it lies in the pool */
@@ -27,17 +24,6 @@ typedef struct {
     const Access *access;
 } Instruction;
 
-/* A vector as 32-bit words. */
-typedef struct {
-    int32_t word[MAX_WORDS];
-} Words;
-
-/* The constants of all kernels, each once. */
-typedef struct {
-    LIST(Words) entries;
-    Map known;
-} Pool;
-
 typedef struct {
     Context *context;
     Pool *pool;
@@ -48,8 +34,6 @@ typedef struct {
 } Selector;
 
 void select_block(Selector *s, const Block *block);
-
-Words pattern_words(const Block *block, const int *pattern);
 
 /* One bit for each. */
 unsigned accessed_words(const Block *block, const Access *access);

@@ -117,7 +117,7 @@ static const char *store(Speech s, Transfer to, const char *value) {
 }
 
 const Dialect neon_dialect = {
-    "neon", ISA_INTERPRETER,  VECTOR_BYTES, 32,      true, false, "#include <arm_neon.h>\n", "", type,
+    "neon", ISA_NEON,         VECTOR_BYTES, 32,      true, false, "#include <arm_neon.h>\n", "", type,
     splat,  compound_literal, arithmetic,   shuffle, load, store};
 
 static const char *fixed_arithmetic(Speech s, Opcode opcode, const char *const *x) {

@@ -31,7 +31,7 @@ int64_t codelet_bytes(Context *context, const Block *block, Style style) {
         if (op->opcode == OP_CONSTANT) bytes += block_vector_bytes(&printed) / 2;
         if (!is_access(op)) continue;
         bool is_by_lane =
-            style.dialect->isa == ISA_INTERPRETER && (op->operand[0] != NONE || !is_plain_width(op->access.lanes));
+            style.dialect->isa < ISA_AVX2 && (op->operand[0] != NONE || !is_plain_width(op->access.lanes));
         bytes += ACCESS * (accesses_data(op) + (op->access.index_stream != NONE)) +
                  is_by_lane * LANE_BY_LANE * printed.lanes;
     }
