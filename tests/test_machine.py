@@ -98,7 +98,7 @@ def test_editors_do_not_change_a_description(described):
         ("version = 1\nline_bytes = 96", "2: line_bytes must be a power of two"),
         ("version = 1\nclock_ghz = 3,5", "2: clock_ghz must be a number"),
         ("version = 1\nmemory_gbs = nan", "2: memory_gbs must be a number"),
-        ("version = 1\nisa = sve", "2: isa must be interpreter, avx2 or avx512, not 'sve'"),
+        ("version = 1\nisa = sve", "2: isa must be interpreter, neon, avx2 or avx512, not 'sve'"),
         ("version = 1\nname = " + 49 * "x", "2: name is longer than 48 bytes"),
         ("version = 1\nvector_bytes = 64", "2: vector_bytes = 64 is too wide for isa = avx2 (the default)"),
         ("version = 1\nl2_bytes = 64K\nl1_bytes = 1M\n\n", "3: l1_bytes = 1M exceeds l2_bytes = 64K"),

@@ -88,7 +88,8 @@ static void a_small_stack_is_enough(void **state) {
 #ifdef WHORL_SANITIZED
     skip(); /* sanitizers enlarge every frame */
 #endif
-    run_threads(plan_awkward_lengths, NULL, 1, SMALL_STACK_BYTES);
+    size_t least = (size_t)sysconf(_SC_THREAD_STACK_MIN); /* 128 KiB on Arm */
+    run_threads(plan_awkward_lengths, NULL, 1, least > SMALL_STACK_BYTES ? least : SMALL_STACK_BYTES);
 }
 
 static void *keep_busy(void *unused) {
