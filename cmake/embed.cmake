@@ -1,6 +1,7 @@
 # Writes embedded_files.c, which src/gen/embedded.h declares: the templates, and the core without its code generator.
 list(TRANSFORM core_patterns REPLACE "\\.c$" ".[ch]" OUTPUT_VARIABLE patterns)
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns} src/gen/templates/* src/mpi/*)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns} src/gen/templates/* src/mpi/*
+     examples/dma/whorl_dma*)
 list(FILTER embedded EXCLUDE REGEX "^src/emit/(native|x86|arm64)/")
 list(APPEND embedded include/whorl.h include/whorl_dist.h include/whorl_mpi.h LICENSE)
 

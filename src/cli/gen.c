@@ -5,6 +5,7 @@
 #include "base/drafts.h"
 #include "base/files.h"
 #include "base/integers.h"
+#include "cli/dma.h"
 #include "cli/ranks/ranks.h"
 #include "formula/syntax.h"
 #include "gen/codelet.h"
@@ -122,10 +123,12 @@ void command_gen(Invocation *call) {
         context_fail(call->context, WHORL_INVALID, "--split needs a complex input or output");
     if (o->reversed_radix) formula = digit_reversed(&call->terms, formula, o->reversed_radix);
     Generated code = o->makes_codelet             ? one_codelet(call, formula, &wishes)
+                     : is_for_local_stores(call)  ? generate_for_local_stores(call, formula, &wishes)
                      : is_for_several_ranks(call) ? generate_for_ranks(call, &wishes)
                                                   : whole_formula(call, formula, &wishes);
     if (o->output)
         write_files(call, code);
     else
         fputs(code.source.bytes, stdout);
+    if (o->output && o->is_dma) write_dma_support(call);
 }

@@ -1,6 +1,7 @@
 /* whorl model */
 #include "base/integers.h"
 #include "cli/command.h"
+#include "cli/dma.h"
 #include "cli/model/prediction.h"
 #include "cli/model/rates.h"
 #include "cli/ranks/ranks.h"
@@ -46,6 +47,10 @@ static void print_row(const Work *work, const Machine *machine, const Rates *rat
 }
 
 void command_model(Invocation *call) {
+    if (is_for_local_stores(call)) {
+        model_for_local_stores(call);
+        return;
+    }
     if (is_for_several_ranks(call)) {
         model_for_ranks(call);
         return;

@@ -1,0 +1,223 @@
+#include "gen/dma/tours.h"
+
+#include "base/integers.h"
+#include "dist/operations.h"
+#include "rules/dft.h"
+#include "rules/stream/trips.h"
+
+#include <string.h>
+
+/* The first trip has a loop for each later factor, and for the digits on both sides of the axis. */
+enum { MOST_FACTORS = DMA_LOOPS - 1 };
+
+typedef struct {
+    const DmaJob *job;
+    Context *context;
+    const Term *one; /* the formula without its batch */
+    int64_t batch;
+    Operations axes; /* of that, in the order that they apply */
+    Tours tours;
+} Cutter;
+
+static const Term *without_batch(Terms *t, const Term *term, int64_t *batch) {
+    if (term->kind != TERM_KRONECKER) return term;
+    const Term *left = term->child[0], *right = term->child[1];
+    if (left->kind != TERM_IDENTITY) return kron(t, without_batch(t, left, batch), right);
+    *batch *= left->rows;
+    return without_batch(t, right, batch);
+}
+
+static void add_digit(Sweep *sweep, int64_t size, int64_t from, int64_t to) {
+    if (size > 1) sweep->digits[sweep->count++] = (SweepDigit){size, {from, to}};
+}
+
+static void add_sweep(const Cutter *c, Tour *tour, Sweep sweep) {
+    int count = tour->sweeps.count;
+    if (!sweep.count) sweep.digits[sweep.count++] = (SweepDigit){1, {sweep.term->columns, sweep.term->rows}};
+    sweep.is_real[0] = count ? tour->sweeps.items[count - 1].is_real[1] : term_is(c->job->formula, TAKES_REAL);
+    sweep.is_real[1] = result_is_real(sweep.term, sweep.is_real[0]);
+    PUSH(c->context, tour->sweeps, sweep);
+}
+
+static void add_whole(const Cutter *c, Tour *tour, Operation axis) {
+    Sweep sweep = {axis.term, {axis.inner, axis.inner}};
+    add_digit(&sweep, axis.inner, 1, 1);
+    add_digit(&sweep, axis.outer, axis.term->columns * axis.inner, axis.term->rows * axis.inner);
+    add_sweep(c, tour, sweep);
+}
+
+/* The trips of later_trip(): the first takes [a][b][c] to [c][b][a], and the others stay in place. */
+static void add_factors(const Cutter *c, Tour *tour, Operation axis, const int64_t *factors, int count) {
+    int64_t n = axis.term->rows, inner = axis.inner;
+    for (int64_t i = 0, done = 1; i < count; done *= factors[i++]) {
+        Sweep sweep = {resized(c->job->terms, axis.term, factors[i]), {done * inner, done * inner}};
+        add_digit(&sweep, inner, 1, 1);
+        if (i == 0) {
+            sweep.along[0] = n / factors[0] * inner;
+            for (int64_t k = count - 1, below = 1; k > 0; below *= factors[k--])
+                add_digit(&sweep, factors[k], below * inner, n / below / factors[k] * inner);
+        } else {
+            sweep.done = done;
+            sweep.twiddle_loop = sweep.count;
+            add_digit(&sweep, done, inner, inner);
+        }
+        int64_t span = (i ? done * factors[i] : n) * inner;
+        add_digit(&sweep, axis.outer * n * inner / span, span, span);
+        add_sweep(c, tour, sweep);
+    }
+}
+
+/* What a block of the usual size is a whole number of: rows, or else aligned transfers. */
+static int64_t block_unit(const Cutter *c, int side) {
+    for (const Operation *axis = c->axes.items; axis < c->axes.items + c->axes.count; axis++) {
+        if (axis->outer > 1 && axis->inner == 1) return side ? axis->term->rows : axis->term->columns;
+        if (axis->inner > 1 && c->axes.count == 1) return axis->inner;
+    }
+    bool is_real = term_is(c->one, side ? GIVES_REAL : TAKES_REAL);
+    return ceiling_division(c->job->limits.align_bytes, dma_element_bytes(c->job, is_real));
+}
+
+static Tour empty_tour(const Cutter *c, DmaSpread spread, bool through_stores) {
+    Tour tour = {.spread = spread, .rounds = through_stores ? c->batch : 1, .through_stores = through_stores};
+    for (int side = 0; side < 2; side++) {
+        int64_t one = side ? c->one->rows : c->one->columns, length = one * (c->batch / tour.rounds);
+        int64_t asked = min64(c->job->ends[side].block, length);
+        int64_t usual =
+            round_up(ceiling_division(length, c->job->cores), spread == SPREAD_EACH ? one : block_unit(c, side));
+        tour.lengths[side] = length;
+        tour.blocks[side] = !asked ? usual : spread == SPREAD_EACH ? min64(asked, c->batch) * one : asked;
+    }
+    return tour;
+}
+
+static void offer_tour(Cutter *c, Tour tour) {
+    tour.sweeps.items[tour.sweeps.count - 1].is_real[1] = term_is(c->job->formula, GIVES_REAL);
+    for (int follows = c->job->ends[0].in_stores || c->job->ends[1].in_stores; follows >= 0; follows--) {
+        tour.follows_ends = follows;
+        PUSH(c->context, c->tours, tour);
+    }
+}
+
+static void offer_each(Cutter *c) {
+    Tour tour = empty_tour(c, SPREAD_EACH, false);
+    add_whole(c, &tour, (Operation){c->batch, 1, c->one});
+    offer_tour(c, tour);
+}
+
+/* Through main memory. The output is the only array there, so all trips but the first must stay in place. */
+
+static Operation in_batch(const Cutter *c, int axis) {
+    Operation operation = c->axes.items[axis];
+    operation.outer *= c->batch;
+    return operation;
+}
+
+static void offer_trips(Cutter *c, int first, const int64_t *factors, int count) {
+    Tour tour = empty_tour(c, SPREAD_ACROSS, false);
+    if (count > 1)
+        add_factors(c, &tour, in_batch(c, first), factors, count);
+    else
+        add_whole(c, &tour, in_batch(c, first));
+    for (int i = 0; i < c->axes.count; i++)
+        if (i != first) add_whole(c, &tour, in_batch(c, i));
+    for (const Sweep *s = tour.sweeps.items + 1; s < tour.sweeps.items + tour.sweeps.count; s++)
+        if (s->term->rows != s->term->columns || s->is_real[0] != term_is(c->job->formula, GIVES_REAL)) return;
+    offer_tour(c, tour);
+}
+
+static void offer_factorisations(Cutter *c, int axis) {
+    int64_t n = c->axes.items[axis].term->rows, before[MOST_FACTORS] = {0};
+    for (int64_t longest = next_power_of_two(min64(n, c->job->room / element_bytes(&c->job->target))) / 2; longest > 1;
+         longest /= 2) {
+        int64_t factors[MOST_FACTORS] = {0}, rest = n;
+        int count = 0;
+        for (; rest > 1 && count < MOST_FACTORS; rest /= factors[count++]) {
+            int64_t length = first_trip_length(rest, longest);
+            factors[count] = length ? length : largest_prime_factor(rest);
+        }
+        if (rest == 1 && count > 1 && memcmp(factors, before, sizeof before) != 0) offer_trips(c, axis, factors, count);
+        memcpy(before, factors, sizeof before);
+    }
+}
+
+static void offer_through_memory(Cutter *c) {
+    bool commute = c->one->kind == TERM_KRONECKER;
+    for (int i = 0; i < c->axes.count; i++) commute &= is_dft(c->axes.items[i].term);
+    if (c->axes.count > 1 || c->axes.items[0].term != c->one) offer_trips(c, 0, NULL, 0);
+    for (int i = 0; i < (commute ? c->axes.count : 1); i++)
+        if (is_dft(c->axes.items[i].term)) offer_factorisations(c, i);
+}
+
+/* Through the stores. The data is a matrix, and sweeps over its rows and its columns take turns. */
+
+/* An end that is in blocks of rows needs a copy, to pack it for a sweep over columns or to unpack it from one. */
+static void add_packing(const Cutter *c, Tour *tour, const Sweep *neighbour, int side) {
+    int64_t row = neighbour->along[side];
+    if (tour->packs && c->job->ends[side].in_stores && row > 1 && tour->blocks[side] % row == 0)
+        add_whole(c, tour, (Operation){sweep_length(neighbour, side), 1, identity(c->job->terms, row)});
+}
+
+static void offer_exchanges(Cutter *c, const Tour *bare) {
+    for (DmaTransfers how = TRANSFERS_DIRECT; how <= TRANSFERS_PACKED; how++) {
+        if (c->job->transfers != TRANSFERS_ANY && c->job->transfers != how) continue;
+        Tour tour = empty_tour(c, c->batch > 1 ? SPREAD_STREAM : SPREAD_ACROSS, true);
+        tour.packs = how == TRANSFERS_PACKED;
+        add_packing(c, &tour, bare->sweeps.items, 0);
+        for (int i = 0; i < bare->sweeps.count; i++) add_sweep(c, &tour, bare->sweeps.items[i]);
+        add_packing(c, &tour, &bare->sweeps.items[bare->sweeps.count - 1], 1);
+        offer_tour(c, tour);
+    }
+}
+
+/* DFT(mn) starts on n columns and ends on m. Those should go round the cores, in aligned tiles or in the ends' blocks.
+ */
+static void offer_cuts(Cutter *c) {
+    const DmaJob *job = c->job;
+    int64_t n = c->one->rows, p = job->cores, unit = block_unit(c, 0);
+    int64_t in = min64(max64(job->ends[0].block, unit), n), out = min64(max64(job->ends[1].block, unit), n);
+    int64_t cuts[] = {even_factor(n, p * out, p * in), even_factor(n, p * unit, p * unit), even_factor(n, unit, unit),
+                      divisor_up_to_root(n, n)};
+    for (int i = 0; i < LENGTH(cuts); i++) {
+        bool is_new = cuts[i] > 1 && cuts[i] < n;
+        for (int k = 0; k < i; k++) is_new &= cuts[k] != cuts[i];
+        if (!is_new) continue;
+        Tour bare = {0};
+        add_factors(c, &bare, c->axes.items[0], (int64_t[]){cuts[i], n / cuts[i]}, 2);
+        offer_exchanges(c, &bare);
+    }
+}
+
+static void offer_through_stores(Cutter *c) {
+    const Operation *axes = c->axes.items;
+    if (is_dft(c->one) && c->axes.count == 1) offer_cuts(c);
+    if (c->axes.count > 2 || (c->axes.count == 2 && (axes[0].inner > 1) == (axes[1].inner > 1))) return;
+    Tour bare = {0};
+    for (int i = 0; i < c->axes.count; i++) {
+        if ((axes[i].outer > 1) == (axes[i].inner > 1)) return;
+        add_whole(c, &bare, axes[i]);
+    }
+    offer_exchanges(c, &bare);
+}
+
+Tours tours_for(const DmaJob *job) {
+    Cutter c = {job, job->terms->context, .batch = 1};
+    c.one = without_batch(job->terms, job->formula, &c.batch);
+    c.axes = flatten(job->terms, c.one, 1, (Breakdown){UNCUT}).list;
+    if (!c.axes.count) PUSH(c.context, c.axes, (Operation){1, 1, c.one});
+    bool in_memory = !job->ends[0].in_stores && !job->ends[1].in_stores;
+    /* The spread decides what the blocks of a batch are, so for data in the stores no estimate may choose it. */
+    DmaSpread spread = job->spread == SPREAD_ANY && !in_memory && c.batch > 1 ? SPREAD_EACH : job->spread;
+    if (spread == SPREAD_EACH || (spread == SPREAD_ANY && in_memory)) offer_each(&c);
+    if (spread == SPREAD_ANY && !in_memory) {
+        Tour on_one_core = empty_tour(&c, SPREAD_ACROSS, true);
+        add_whole(&c, &on_one_core, (Operation){1, 1, c.one});
+        offer_tour(&c, on_one_core);
+    }
+    if (spread != SPREAD_EACH) offer_through_stores(&c);
+    if (spread <= SPREAD_ACROSS && in_memory) offer_through_memory(&c);
+    if (!c.tours.count)
+        context_fail(c.context, WHORL_INVALID,
+                     "the formula cannot be spread over cores: that takes a DFT whose length is not prime, or two "
+                     "axes; try --spread each");
+    return c.tours;
+}
