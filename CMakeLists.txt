@@ -99,7 +99,6 @@ if(is_top_level)
 endif()
 
 if(WHORL_TESTS AND CMAKE_CROSSCOMPILING)
-  enable_testing()
   include(tests/cross.cmake)
 elseif(WHORL_TESTS)
   add_subdirectory(bench)

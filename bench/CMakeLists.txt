@@ -21,3 +21,7 @@ endforeach()
 
 # signals/run compiles this beside a generated file; the target gives the linters its flags.
 add_library(bench_matmul OBJECT EXCLUDE_FROM_ALL signals/matmul.c)
+
+# Likewise for arm/run.
+add_library(bench_arm OBJECT EXCLUDE_FROM_ALL arm/counter.c arm/instructions.c)
+target_link_libraries(bench_arm PRIVATE whorl_core)

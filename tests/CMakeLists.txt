@@ -7,7 +7,7 @@ if(sanitizer_flag GREATER_EQUAL 0)
   target_compile_definitions(test_support PUBLIC WHORL_SANITIZED)
 endif()
 
-foreach(name formula rules pipeline x86 problems signals large interface threads workers limits parallel resources
+foreach(name formula rules pipeline x86 emitters problems signals large interface threads workers limits parallel resources
              wisdom dist fftw fftw_guru fftw_wisdom lengths)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
@@ -29,6 +29,12 @@ target_link_options(test_resources PRIVATE LINKER:--wrap=malloc,--wrap=posix_mem
 target_link_options(test_limits PRIVATE LINKER:--wrap=fopen)
 target_compile_definitions(test_resources PRIVATE WHORL_LIBRARY="$<TARGET_FILE:whorl>")
 add_dependencies(test_resources whorl)
+
+if(CAPSTONE_LIBRARY)
+  add_executable(test_arm64 test_arm64.c)
+  target_link_libraries(test_arm64 PRIVATE test_support ${CAPSTONE_LIBRARY})
+  add_test(NAME arm64 COMMAND test_arm64)
+endif()
 
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)

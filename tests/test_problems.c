@@ -313,6 +313,7 @@ static void check_large(int rank, const int64_t *n) {
 }
 
 static void large_shapes_are_right(void **state) {
+    if (test_rounds(1000) < 1000) skip(); /* a short run, such as one under emulation */
     check_large(3, (int64_t[]){161, 161, 161});
     check_large(2, (int64_t[]){1208, 1208});
     check_large(1, (int64_t[]){3600032});

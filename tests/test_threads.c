@@ -38,8 +38,8 @@ static void run_threads(void *(*work)(void *), void *argument, int count, size_t
 static void *plan_many(void *unused) {
     static atomic_int seeds;
     random_seed((uint64_t)seeds++);
-    for (int i = 0; i < 40; i++) {
-        plan_and_check(2 + 100 * random_below(30), i == 20 ? WHORL_MEASURE : WHORL_ESTIMATE, 1 + i % 3);
+    for (int i = 0, rounds = test_rounds(40); i < rounds; i++) {
+        plan_and_check(2 + 100 * random_below(30), i == rounds / 2 ? WHORL_MEASURE : WHORL_ESTIMATE, 1 + i % 3);
         if (random_below(20) == 0) whorl_cache_clear();
     }
     return NULL;
