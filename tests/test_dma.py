@@ -121,9 +121,13 @@ def test_data_in_main_memory():
             ("DFT(3465)", "--cores 5 --spread across", "trip 3", {"batch": 2, "store": "4K"}),
             ("DFT(75,50)", "--cores 3", "trip 2.*from memory, to memory", {}),
             ("DFT(512,6)", "--cores 2", "twiddles.*trip 3", {"store": "4K"}),
+            ("IDFT(180,150)", "--cores 3 --memory 2K", "twiddles.*twiddles", {"batch": 2}),
+            ("RDFT(300,14)", "--cores 2 --type f32", "RDFT.*twiddles", {"store": "4K"}),
             ("RDFT(40,36)", "--cores 1", "trip 2.*from memory, to memory", {"store": "8K"}),
             ("DFT(256)", "--cores 4 --spread stream --transfers direct", "stream.*double.*direct", {"batch": 5}),
             ("IDFT(13,11)", "--cores 3 --spread stream --transfers packed", "stream.*packed", {"batch": 4}),
+            # Its rows are not aligned, so they leave in pairs, after a copy.
+            ("RDFT(32,32)", "--cores 4 --type f32 --spread across", "trip 3 +I.17. .*rows", {}),
         ]
     )
     for case in cases:
@@ -186,10 +190,43 @@ def test_the_strict_chip_finds_each_fault():
     # In each round, core 0 waits for its input, its puts to the stores, its twiddles and its puts to memory.
     for wait in range(1, 4 * 3 + 1):
         assert re.search("wrong result|no wait|before its wait", fault_of(fault=wait))
+    case.run(fault=4 * 3 + 1)
     assert re.search("wrong result|before its wait", fault_of(fault=-2))
     assert "not aligned" in fault_of(align=128)
     assert "too long" in fault_of(most=32)
     assert "outside" in fault_of(store=case.limits["store"] - 16)
+
+
+# In place of a chip: one core after the other only prints its calls.
+TRACER = """
+#include "f.c"
+#include <stdio.h>
+#define SAY(call) (void)local, (void)bytes, printf(call " %d %llu %d,", peer, (unsigned long long)far, tag)
+void whorl_dma_get(void *local, int peer, whorl_dma_address far, size_t bytes, int tag) { SAY("get"); }
+void whorl_dma_put(const void *local, int peer, whorl_dma_address far, size_t bytes, int tag) { SAY("put"); }
+void whorl_dma_wait(int tag) { printf("wait %d,", tag); }
+void whorl_dma_barrier(void) {}
+int main(void) {
+    static _Alignas(F_ARENA_ALIGNMENT) char arena[F_ARENA_BYTES];
+    for (int core = 0; core < F_CORES; core++) f(core, arena, 0, 0), puts("");
+}
+"""
+
+
+def traces(*words):
+    whorl("gen", *words, *machine(), "--cores", "4", "--target", "dma", "--name", "f", "-o", "f.c")
+    subprocess.run(["gcc", "-x", "c", "-"], input=TRACER, text=True, check=True)
+    return subprocess.run("./a.out", capture_output=True, text=True, check=True).stdout.splitlines()
+
+
+def test_the_next_panel_is_in_flight_and_starts_are_skewed():
+    # A share is 4 panels of 512 bytes. Core c starts with its c-th, and asks for the next before it waits.
+    for core, calls in enumerate(traces("I(64) x DFT(8)")):
+        first, second = (512 * (4 * core + k % 4) for k in (core, core + 1))
+        assert calls.startswith(f"get -1 {first} 0,get -1 {second} 2,wait 0,put -1 {first} 1,")
+    for transfers in ["direct", "packed"]:
+        for core, calls in enumerate(traces("DFT(16,16)", "--from", "block", "--spread", "across", "--transfers", transfers)):
+            assert re.findall(r"put (\d)", calls)[:4] == [str((core + k) % 4) for k in range(4)]
 
 
 def test_the_example_and_the_files_beside_the_program():
@@ -211,6 +248,7 @@ def test_the_example_and_the_files_beside_the_program():
         ("DFT(4096) --spread each", "does not fit the stores"),
         ("DFT(10007)", "does not fit the stores"),
         ("DFT(101) --spread across", "cannot be spread"),
+        ("(DFT(4)⊗I(8))*(I(2)⊗DFT(16)) --spread stream", "cannot be spread"),
         ("DFT(15) --type f32", "dma_align_bytes = 16"),
         ("DFT(2^31)", "at most 2^30"),
         ("DFT(64) --cores 9", "it has 8 cores"),

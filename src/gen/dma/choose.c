@@ -102,7 +102,8 @@ DmaPlan dma_plan_for(const DmaJob *job) {
     if (best.tour) return best;
     if (c.least_bytes > job->room)
         context_fail(context, WHORL_TOO_LARGE,
-                     "that does not fit the stores: an arena needs at least %lld bytes, and may have %lld",
+                     "that does not fit the stores: an arena needs at least %lld bytes, and may have %lld; only a "
+                     "complex DFT is cut into shorter ones",
                      (long long)c.least_bytes, (long long)job->room);
     context_fail(context, WHORL_INVALID,
                  "of the cuts that fit the stores, none keeps its transfers to multiples of dma_align_bytes = %d; "

@@ -5,6 +5,7 @@
 #include "gen/preamble.h"
 
 #include <string.h>
+#include <strings.h>
 
 static const char *number(Context *context, int64_t value) { return formatted(context, "%lld", (long long)value); }
 
@@ -108,7 +109,7 @@ static void print_walk(Text *text) {
 Generated generate_dma(const DmaJob *job, const DmaPlan *plan, const Wishes *wishes) {
     Context *context = job->terms->context;
     const char *name = wishes->name, *declarations = declarations_of(job, plan, name);
-    if (strncmp(name, "dma_", strlen("dma_")) == 0 || strncmp(name, "whorl_dma", strlen("whorl_dma")) == 0)
+    if (strncasecmp(formatted(context, "%s_", name), "dma_", strlen("dma_")) == 0 || strstr(name, "whorl_dma") == name)
         context_fail(context, WHORL_INVALID, "--name '%.40s' clashes with the names of a DMA program", name);
     Text source = opening_comment(context, job->formula,
                                   formatted(context, "For local stores, in %s with kernels for the target %s.\n%s\n",

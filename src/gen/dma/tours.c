@@ -11,6 +11,11 @@
 enum { MOST_FACTORS = DMA_LOOPS - 1 };
 
 typedef struct {
+    int64_t n, sizes[MOST_FACTORS];
+    int count;
+} Factors;
+
+typedef struct {
     const DmaJob *job;
     Context *context;
     const Term *one; /* the formula without its batch */
@@ -46,23 +51,29 @@ static void add_whole(const Cutter *c, Tour *tour, Operation axis) {
     add_sweep(c, tour, sweep);
 }
 
-/* The trips of later_trip(): the first takes [a][b][c] to [c][b][a], and the others stay in place. */
-static void add_factors(const Cutter *c, Tour *tour, Operation axis, const int64_t *factors, int count) {
-    int64_t n = axis.term->rows, inner = axis.inner;
-    for (int64_t i = 0, done = 1; i < count; done *= factors[i++]) {
-        Sweep sweep = {resized(c->job->terms, axis.term, factors[i]), {done * inner, done * inner}};
+/* The digits of an index, from the last up to the `first`, where [a][b][c] is read and [c][b][a] written. */
+static void add_reversed(Sweep *sweep, Factors f, int first, const int64_t *units) {
+    for (int64_t k = f.count - 1, below = 1; k >= first; below *= f.sizes[k--])
+        add_digit(sweep, f.sizes[k], below * units[0], f.n / below / f.sizes[k] * units[1]);
+}
+
+/* The trips of later_trip(). The first reverses the digits, unless an earlier sweep has; the others stay in place. */
+static void add_factors(const Cutter *c, Tour *tour, Operation axis, Factors f, bool is_reversed) {
+    int64_t inner = axis.inner;
+    for (int64_t i = 0, done = 1; i < f.count; done *= f.sizes[i++]) {
+        Sweep sweep = {resized(c->job->terms, axis.term, f.sizes[i]), {done * inner, done * inner}};
+        int64_t span = done * f.sizes[i] * inner;
         add_digit(&sweep, inner, 1, 1);
-        if (i == 0) {
-            sweep.along[0] = n / factors[0] * inner;
-            for (int64_t k = count - 1, below = 1; k > 0; below *= factors[k--])
-                add_digit(&sweep, factors[k], below * inner, n / below / factors[k] * inner);
-        } else {
+        if (i > 0) {
             sweep.done = done;
             sweep.twiddle_loop = sweep.count;
             add_digit(&sweep, done, inner, inner);
+        } else if (!is_reversed) {
+            span = f.n * inner;
+            sweep.along[0] = span / f.sizes[0];
+            add_reversed(&sweep, f, 1, (int64_t[]){inner, inner});
         }
-        int64_t span = (i ? done * factors[i] : n) * inner;
-        add_digit(&sweep, axis.outer * n * inner / span, span, span);
+        add_digit(&sweep, axis.outer * f.n * inner / span, span, span);
         add_sweep(c, tour, sweep);
     }
 }
@@ -104,6 +115,12 @@ static void offer_each(Cutter *c) {
     offer_tour(c, tour);
 }
 
+/* Of one matrix, in either order. */
+static bool are_rows_and_columns(Operation first, Operation second) {
+    return first.inner == 1 ? second.outer == 1 && second.inner == first.term->rows
+                            : second.inner == 1 && first.inner == second.term->columns;
+}
+
 /* Through main memory. The output is the only array there, so all trips but the first must stay in place. */
 
 static Operation in_batch(const Cutter *c, int axis) {
@@ -112,60 +129,90 @@ static Operation in_batch(const Cutter *c, int axis) {
     return operation;
 }
 
-static void offer_trips(Cutter *c, int first, const int64_t *factors, int count) {
+/* None longer than that, but for primes. Only a DFT has more than one, and one that would have too many has none. */
+static Factors factors_of(const Term *term, int64_t longest) {
+    Factors f = {term->rows, {term->rows}, 1};
+    if (!is_dft(term) || f.n == 1) return f;
+    f.count = 0;
+    for (int64_t rest = f.n; rest > 1; rest /= f.sizes[f.count++]) {
+        if (f.count == MOST_FACTORS) return (Factors){0};
+        int64_t length = first_trip_length(rest, longest);
+        f.sizes[f.count] = length ? length : largest_prime_factor(rest);
+    }
+    return f;
+}
+
+/* The first axis in those factors. If the columns of a matrix have several, the first trip also reorders its rows. */
+static void offer_trips(Cutter *c, Factors first, Factors columns) {
+    if (!first.count || !columns.count || first.count + columns.count > DMA_LOOPS) return;
     Tour tour = empty_tour(c, SPREAD_ACROSS, false);
-    if (count > 1)
-        add_factors(c, &tour, in_batch(c, first), factors, count);
+    if (first.count > 1)
+        add_factors(c, &tour, in_batch(c, 0), first, false);
     else
-        add_whole(c, &tour, in_batch(c, first));
-    for (int i = 0; i < c->axes.count; i++)
-        if (i != first) add_whole(c, &tour, in_batch(c, i));
+        add_whole(c, &tour, in_batch(c, 0));
+    if (columns.count > 1) {
+        Sweep *sweep = tour.sweeps.items;
+        SweepDigit rows = sweep->digits[--sweep->count];
+        add_reversed(sweep, columns, 0, rows.stride);
+        add_digit(sweep, c->batch, columns.n * rows.stride[0], columns.n * rows.stride[1]);
+        add_factors(c, &tour, in_batch(c, 1), columns, true);
+    }
+    for (int i = 1; i < c->axes.count && columns.count == 1; i++) add_whole(c, &tour, in_batch(c, i));
     for (const Sweep *s = tour.sweeps.items + 1; s < tour.sweeps.items + tour.sweeps.count; s++)
         if (s->term->rows != s->term->columns || s->is_real[0] != term_is(c->job->formula, GIVES_REAL)) return;
     offer_tour(c, tour);
 }
 
-static void offer_factorisations(Cutter *c, int axis) {
-    int64_t n = c->axes.items[axis].term->rows, before[MOST_FACTORS] = {0};
-    for (int64_t longest = next_power_of_two(min64(n, c->job->room / element_bytes(&c->job->target))) / 2; longest > 1;
-         longest /= 2) {
-        int64_t factors[MOST_FACTORS] = {0}, rest = n;
-        int count = 0;
-        for (; rest > 1 && count < MOST_FACTORS; rest /= factors[count++]) {
-            int64_t length = first_trip_length(rest, longest);
-            factors[count] = length ? length : largest_prime_factor(rest);
-        }
-        if (rest == 1 && count > 1 && memcmp(factors, before, sizeof before) != 0) offer_trips(c, axis, factors, count);
-        memcpy(before, factors, sizeof before);
-    }
-}
+static bool are_same(Factors a, Factors b) { return memcmp(a.sizes, b.sizes, sizeof a.sizes) == 0; }
 
 static void offer_through_memory(Cutter *c) {
-    bool commute = c->one->kind == TERM_KRONECKER;
-    for (int i = 0; i < c->axes.count; i++) commute &= is_dft(c->axes.items[i].term);
-    if (c->axes.count > 1 || c->axes.items[0].term != c->one) offer_trips(c, 0, NULL, 0);
-    for (int i = 0; i < (commute ? c->axes.count : 1); i++)
-        if (is_dft(c->axes.items[i].term)) offer_factorisations(c, i);
+    const Operation *axes = c->axes.items;
+    const Factors whole = {.count = 1};
+    bool is_matrix = c->axes.count == 2 && axes[0].inner == 1 && are_rows_and_columns(axes[0], axes[1]);
+    Factors first = whole, columns = whole;
+    if (c->axes.count > 1 || axes[0].term != c->one) offer_trips(c, whole, whole);
+    for (int64_t longest = next_power_of_two(c->job->room / element_bytes(&c->job->target)); longest > 1;
+         longest /= 2) {
+        Factors a = factors_of(axes[0].term, longest), b = is_matrix ? factors_of(axes[1].term, longest) : whole;
+        if (a.count > 1 && (!are_same(a, first) || !are_same(b, columns))) offer_trips(c, a, b);
+        if (b.count > 1 && !are_same(b, columns)) offer_trips(c, whole, b);
+        first = a;
+        columns = b;
+    }
 }
 
 /* Through the stores. The data is a matrix, and sweeps over its rows and its columns take turns. */
 
-/* An end that is in blocks of rows needs a copy, to pack it for a sweep over columns or to unpack it from one. */
-static void add_packing(const Cutter *c, Tour *tour, const Sweep *neighbour, int side) {
-    int64_t row = neighbour->along[side];
-    if (tour->packs && c->job->ends[side].in_stores && row > 1 && tour->blocks[side] % row == 0)
-        add_whole(c, tour, (Operation){sweep_length(neighbour, side), 1, identity(c->job->terms, row)});
+/* A sweep over columns moves a piece of each row. With a copy beside it, that end moves in whole rows instead. */
+static bool can_copy_rows(const Cutter *c, const Tour *tour, const Sweep *sweep, int side) {
+    return !has_rows(sweep, side) && (!c->job->ends[side].in_stores || tour->blocks[side] % sweep->along[side] == 0);
+}
+
+static void add_copy(const Cutter *c, Tour *tour, const Sweep *sweep, int side) {
+    add_whole(c, tour, (Operation){sweep_length(sweep, side), 1, identity(c->job->terms, sweep->along[side])});
+}
+
+/* For an end in the stores, that copy is what packing means. For one in memory it is a choice, with a bit for each. */
+static void offer_exchange(Cutter *c, const Tour *bare, bool packs, int wanted_copies) {
+    Tour tour = empty_tour(c, c->batch > 1 ? SPREAD_STREAM : SPREAD_ACROSS, true);
+    const Sweep *ends[] = {bare->sweeps.items, &bare->sweeps.items[bare->sweeps.count - 1]};
+    bool copies[2];
+    for (int side = 0; side < 2; side++) {
+        bool in_stores = c->job->ends[side].in_stores, is_wanted = wanted_copies >> side & 1;
+        copies[side] = (in_stores ? packs : is_wanted) && can_copy_rows(c, &tour, ends[side], side);
+        if (is_wanted && (in_stores || !copies[side])) return;
+    }
+    tour.packs = packs;
+    if (copies[0]) add_copy(c, &tour, ends[0], 0);
+    for (int i = 0; i < bare->sweeps.count; i++) add_sweep(c, &tour, bare->sweeps.items[i]);
+    if (copies[1]) add_copy(c, &tour, ends[1], 1);
+    offer_tour(c, tour);
 }
 
 static void offer_exchanges(Cutter *c, const Tour *bare) {
-    for (DmaTransfers how = TRANSFERS_DIRECT; how <= TRANSFERS_PACKED; how++) {
-        if (c->job->transfers != TRANSFERS_ANY && c->job->transfers != how) continue;
-        Tour tour = empty_tour(c, c->batch > 1 ? SPREAD_STREAM : SPREAD_ACROSS, true);
-        tour.packs = how == TRANSFERS_PACKED;
-        add_packing(c, &tour, bare->sweeps.items, 0);
-        for (int i = 0; i < bare->sweeps.count; i++) add_sweep(c, &tour, bare->sweeps.items[i]);
-        add_packing(c, &tour, &bare->sweeps.items[bare->sweeps.count - 1], 1);
-        offer_tour(c, tour);
+    for (int copies = 0; copies < 4; copies++) {
+        if (c->job->transfers != TRANSFERS_PACKED) offer_exchange(c, bare, false, copies);
+        if (c->job->transfers != TRANSFERS_DIRECT) offer_exchange(c, bare, true, copies);
     }
 }
 
@@ -182,7 +229,7 @@ static void offer_cuts(Cutter *c) {
         for (int k = 0; k < i; k++) is_new &= cuts[k] != cuts[i];
         if (!is_new) continue;
         Tour bare = {0};
-        add_factors(c, &bare, c->axes.items[0], (int64_t[]){cuts[i], n / cuts[i]}, 2);
+        add_factors(c, &bare, c->axes.items[0], (Factors){n, {cuts[i], n / cuts[i]}, 2}, false);
         offer_exchanges(c, &bare);
     }
 }
@@ -190,7 +237,7 @@ static void offer_cuts(Cutter *c) {
 static void offer_through_stores(Cutter *c) {
     const Operation *axes = c->axes.items;
     if (is_dft(c->one) && c->axes.count == 1) offer_cuts(c);
-    if (c->axes.count > 2 || (c->axes.count == 2 && (axes[0].inner > 1) == (axes[1].inner > 1))) return;
+    if (c->axes.count > 2 || (c->axes.count == 2 && !are_rows_and_columns(axes[0], axes[1]))) return;
     Tour bare = {0};
     for (int i = 0; i < c->axes.count; i++) {
         if ((axes[i].outer > 1) == (axes[i].inner > 1)) return;

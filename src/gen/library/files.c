@@ -133,7 +133,7 @@ LibraryFiles library_files(const Library *library) {
     LibraryFiles files = {0};
     add_codelets(library, &files);
     for (const Embedded *file = embedded_files; file->path; file++)
-        if (!strstr(file->path, "/templates/") &&
+        if (!strstr(file->path, "/templates/") && !strstr(file->path, "examples/") &&
             (library->has_mpi || !(strstr(file->path, "/mpi/") || strstr(file->path, "_mpi.h"))))
             PUSH(context, files, (LibraryFile){file->path, file->text});
     Text objects = text_create(context), summary = text_create(context), makefile = text_create(context);
