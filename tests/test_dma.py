@@ -77,7 +77,9 @@ class Case:
         return (start + (turn * m[f"{end}_BLOCK"] + within) * array.itemsize)[:, None] + np.arange(array.itemsize)
 
     def run(self, **limits):
-        x, exact = map(np.array, zip(*(transform(self.formula, self.precision) for _ in range(self.batch)), strict=True))
+        x, exact = map(
+            np.array, zip(*(transform(self.formula, self.precision) for _ in range(self.batch)), strict=True)
+        )
         image = np.full(self.macros["CORES"] * self.macros["ARENA_BYTES"], 0xFF, np.uint8)
         if "IN_BLOCK" in self.macros:
             image[self.places("IN", x)] = x.reshape(-1, 1).view(np.uint8)
@@ -120,7 +122,7 @@ def test_data_in_main_memory():
             ("IDFT(4096)", "--cores 2 --type f32", "trip 2.*from memory, to memory", {}),
             ("DFT(3465)", "--cores 5 --spread across", "trip 3", {"batch": 2, "store": "4K"}),
             ("DFT(75,50)", "--cores 3", "trip 2.*from memory, to memory", {}),
-            ("DFT(512,6)", "--cores 2", "twiddles.*trip 3", {"store": "4K"}),
+            ("DFT(512,6)", "--cores 2", "trip 3.*twiddles", {"store": "4K"}),
             ("IDFT(180,150)", "--cores 3 --memory 2K", "twiddles.*twiddles", {"batch": 2}),
             ("RDFT(300,14)", "--cores 2 --type f32", "RDFT.*twiddles", {"store": "4K"}),
             ("RDFT(40,36)", "--cores 1", "trip 2.*from memory, to memory", {"store": "8K"}),
@@ -225,7 +227,9 @@ def test_the_next_panel_is_in_flight_and_starts_are_skewed():
         first, second = (512 * (4 * core + k % 4) for k in (core, core + 1))
         assert calls.startswith(f"get -1 {first} 0,get -1 {second} 2,wait 0,put -1 {first} 1,")
     for transfers in ["direct", "packed"]:
-        for core, calls in enumerate(traces("DFT(16,16)", "--from", "block", "--spread", "across", "--transfers", transfers)):
+        for core, calls in enumerate(
+            traces("DFT(16,16)", "--from", "block", "--spread", "across", "--transfers", transfers)
+        ):
             assert re.findall(r"put (\d)", calls)[:4] == [str((core + k) % 4) for k in range(4)]
 
 

@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* A strict chip aborts with a message when a program breaks a limit or a rule of whorl_dma.h. It also delays each
- * transfer until its wait, and runs one core at a time between barriers, so that a race always gives a wrong result. */
+ * transfer until its wait, and runs one core at a time between barriers, so that a missing one shows. */
 typedef struct {
     int cores;
     size_t store_bytes, align_bytes, most_bytes;
