@@ -102,6 +102,7 @@ static Tour empty_tour(const Cutter *c, DmaSpread spread, bool through_stores) {
 }
 
 static void offer_tour(Cutter *c, Tour tour) {
+    if (!tour.sweeps.count) return;
     tour.sweeps.items[tour.sweeps.count - 1].is_real[1] = term_is(c->job->formula, GIVES_REAL);
     for (int follows = c->job->ends[0].in_stores || c->job->ends[1].in_stores; follows >= 0; follows--) {
         tour.follows_ends = follows;
@@ -210,7 +211,7 @@ static void offer_exchange(Cutter *c, const Tour *bare, bool packs, int wanted_c
 }
 
 static void offer_exchanges(Cutter *c, const Tour *bare) {
-    for (int copies = 0; copies < 4; copies++) {
+    for (int copies = 0; bare->sweeps.count && copies < 4; copies++) {
         if (c->job->transfers != TRANSFERS_PACKED) offer_exchange(c, bare, false, copies);
         if (c->job->transfers != TRANSFERS_DIRECT) offer_exchange(c, bare, true, copies);
     }
