@@ -46,7 +46,8 @@ static Access random_access(Draft *d, int stream, int64_t window, int64_t cell, 
     if (random_below(8) == 0) {
         int64_t offset = (int64_t)offsetof(Record, masks) + random_below(2) * VECTOR_BYTES;
         *mask = build_load(&d->builder, (Access){STREAM_INDICES, all, .index_stream = NONE, .offset = offset}, NONE);
-        access.lanes = all;
+        /* AVX takes its lanes from the mask alone. */
+        if (isa != ISA_NEON) access.lanes = all;
     }
     if (random_below(8) == 0) {
         access.index_stream = STREAM_INDICES;
@@ -133,7 +134,7 @@ static void check_random_block(Terms *t) {
     for (int i = 0; i < 2 * TRIPS; i++) {
         records[i / 2].indices[i % 2] = random_below(2) * INDEX_BYTES;
         for (int at = 0; at < VECTOR_BYTES; at += real_bytes)
-            memset((char *)records[i / 2].masks[i % 2] + at, random_below(2) ? 0xFF : 0, (size_t)real_bytes);
+            memset((char *)records[i / 2].masks[i % 2] + at, random_below(4) ? 0xFF : 0, (size_t)real_bytes);
     }
     char *numbers = NEW(context, char, 2 * WINDOW_BYTES), *wanted = NEW(context, char, LENGTH(windows) * WINDOW_BYTES);
     for (int i = 0; i < 2 * WINDOW_BYTES / real_bytes; i++) set_real(numbers, real_bytes, i, random_real());

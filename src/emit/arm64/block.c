@@ -1,5 +1,6 @@
 #include "emit/arm64/block.h"
 
+#include "emit/arm64/lanes.h"
 #include "emit/arm64/select.h"
 #include "kernel/registers.h"
 
@@ -95,28 +96,12 @@ static int fetch(Writer *w, int value) {
     return vector(w, holding(w, value)->reg);
 }
 
-/* NEON has no masks, so each lane is moved alone. One whose mask is clear is not touched: it may lie in no array. */
-static void transfer_lanes(Writer *w, A64Mnemonic mnemonic, int data, const NeonInstruction *in) {
-    int bytes = w->block->real_bytes, mask = fetch(w, in->source[0]);
-    bool is_masked = in->source[0] != NONE;
-    int64_t offset = 0;
-    int base = addresser_approach(&w->addresser, &in->access, &offset);
-    if (mnemonic == A64_LOAD_LANE) a64_write(w->code, (A64){A64_CLEAR, data});
-    for (int lane = 0; lane < w->block->lanes; lane++, offset += bytes) {
-        if (!(in->access.lanes >> lane & 1)) continue;
-        if (is_masked) a64_write(w->code, (A64){A64_UMOV, TEMPORARY, mask, .bytes = bytes, .lane = lane});
-        size_t skip = w->code->length;
-        if (is_masked) a64_write(w->code, (A64){A64_CBZ, TEMPORARY});
-        A64 first = {mnemonic == A64_LOAD_LANE ? A64_LOAD : A64_STORE, data, base, .bytes = bytes, .immediate = offset};
-        if (lane == 0 && a64_fits(first)) {
-            a64_write(w->code, first);
-        } else {
-            a64_point(w->code, TEMPORARY, base, offset);
-            a64_write(w->code, (A64){mnemonic, data, TEMPORARY, .bytes = bytes, .lane = lane});
-        }
-        if (is_masked)
-            a64_rewrite(w->code, skip, (A64){A64_CBZ, TEMPORARY, .immediate = (int64_t)(w->code->length - skip)});
-    }
+/* With its masks fetched, and no register for the data yet. */
+static LaneTransfer lane_transfer(Writer *w, const NeonInstruction *in) {
+    LaneTransfer transfer = {in->role == ROLE_LOAD, w->block->real_bytes, &in->access, .mask = NONE, .all_set = NONE};
+    if (in->source[0] != NONE) transfer.mask = fetch(w, in->source[0]);
+    if (in->source[2] != NONE) transfer.all_set = fetch(w, in->source[2]);
+    return transfer;
 }
 
 /* Returns the register of the result, or NONE if it already has its place. */
@@ -126,16 +111,19 @@ static int write_load(Writer *w, int value) {
         if (holding(w, value)->slot == NONE) fetch(w, value);
         return NONE;
     }
-    fetch(w, in->source[0]);
+    LaneTransfer transfer = lane_transfer(w, in);
     int reg = take_register(w);
-    transfer_lanes(w, A64_LOAD_LANE, vector(w, reg), in);
+    transfer.data = vector(w, reg);
+    neon_transfer_lanes(&w->addresser, transfer);
     return reg;
 }
 
 static void write_store(Writer *w, const NeonInstruction *in) {
     int bytes = in->form.bytes, lower = fetch(w, in->source[1]), upper = fetch(w, in->source[2]);
     if (!bytes) {
-        transfer_lanes(w, A64_STORE_LANE, lower, in);
+        LaneTransfer transfer = lane_transfer(w, in);
+        transfer.data = lower;
+        neon_transfer_lanes(&w->addresser, transfer);
         return;
     }
     /* Only a pair can be told to bypass the caches. */

@@ -27,7 +27,8 @@ typedef struct {
     SharedLoad **shared_loads; /* for each broadcast */
     unsigned *flips;           /* for each operation: the lanes whose signs it changes for its one user */
     LIST(Constant) constants;
-    Map vectors, reals;       /* which constants hold these */
+    Map vectors, reals; /* which constants hold these */
+    Map tested_masks;
     int packed, packed_lanes; /* the constant that is being filled with factors */
 } Selector;
 
@@ -199,12 +200,23 @@ static void find_shared_loads(Selector *s) {
     }
 }
 
+/* A mask is clear on few trips, so one test for all its lanes pays. NONE if no plain transfer has several of them. */
+static int select_all_set(Selector *s, int mask, unsigned lanes) {
+    if (mask == NONE || lanes == 1 || !is_plain_width(lanes)) return NONE;
+    bool is_whole = lanes == all_lanes(s->block);
+    void **place = map_place(s->context, &s->tested_masks, 2 * (uint64_t)mask + is_whole);
+    if (!*place)
+        *place = COPY(s->context, int,
+                      &(int){arithmetic(s, is_whole ? A64_UMINV : A64_UMINP, mask, is_whole ? NONE : mask)}, 1);
+    return *(const int *)*place;
+}
+
 static int select_access(Selector *s, const Access *access, int mask, int stored) {
     int bytes =
         mask == NONE && is_plain_width(access->lanes) ? __builtin_popcount(access->lanes) * s->block->real_bytes : 0;
     bool is_resident = bytes && access->index_stream == NONE && can_be_read_again(s->block, access);
     Role role = stored != NONE ? ROLE_STORE : is_resident ? ROLE_RESIDENT : ROLE_LOAD;
-    int index = append(s, role, (A64){.bytes = bytes}, mask, stored, NONE);
+    int index = append(s, role, (A64){.bytes = bytes}, mask, stored, select_all_set(s, mask, access->lanes));
     s->instructions.items[index].access = *access;
     return index;
 }

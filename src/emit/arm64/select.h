@@ -9,8 +9,8 @@ typedef enum {
     ROLE_NOTHING,  /* a store that has joined a later one */
     ROLE_CONSTANT, /* no code: it lies in the pool, at access */
     ROLE_RESIDENT, /* no code: it lies at access, and may be read at any time */
-    ROLE_LOAD,     /* (mask) */
-    ROLE_STORE,    /* (mask, value, the value after it in memory) */
+    ROLE_LOAD,     /* (mask, NONE, whether all of the mask is set) */
+    ROLE_STORE,    /* (mask, value, that or else the value after it in memory) */
     ROLE_PLAIN,    /* (n, m) */
     ROLE_TIED,     /* (n, m, the value that the result overwrites) */
 } Role;
