@@ -1,6 +1,7 @@
 """Machine descriptions and the model, through the tool. WHORL names the program."""
 
 import os
+import platform
 import random
 import re
 from pathlib import Path
@@ -116,6 +117,16 @@ def test_code_runs_only_where_the_instruction_set_is(described):
     assert "avx512 code" in whorl("explain", "DFT(2053)", *machine, **capped)
     for words in [["bench"], ["explain", "--effort", "measure"], ["model", "--effort", "measure"]]:
         assert "runs its avx512 code" in whorl(*words, "DFT(64)", *machine, status=2, **capped)
+
+
+def test_neon_is_explained_anywhere_and_runs_only_on_arm(described):
+    machine = described(isa="neon")
+    assert {"vector_bytes": "16", "registers": "32"}.items() <= keys_of(whorl("machine", *machine)).items()
+    listing = whorl("explain", "DFT(256)", "--stage", "asm", *machine)
+    assert re.search(r"fmla v\d+\.2d, v\d+\.2d, v\d+\.d\[", listing) and "ldp q" in listing and "stp q" in listing
+    if platform.machine() != "aarch64":
+        assert "runs its neon code" in whorl("bench", "DFT(64)", *machine, status=2)
+        assert "isa = interpreter" in whorl("machine", env={**os.environ, "WHORL_ISA": "neon"})
 
 
 def test_threads_are_capped_by_the_described_cores(described):

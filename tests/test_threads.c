@@ -48,7 +48,7 @@ static void *plan_many(void *unused) {
 static void threads_plan_execute_and_destroy_at_once(void **state) { run_threads(plan_many, NULL, THREADS, 0); }
 
 static void *execute_shared(void *plan) {
-    for (int i = 0; i < 30; i++) failures += !shifts_an_impulse(plan, 10007);
+    for (int i = 0; i < test_rounds(30); i++) failures += !shifts_an_impulse(plan, 10007);
     return NULL;
 }
 
