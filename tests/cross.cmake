@@ -6,6 +6,7 @@ find_path(TARGET_HEADERS cmocka.h REQUIRED)
 add_library(test_support OBJECT tests/support.c tests/arrays.c tests/process.c)
 target_sources(test_support INTERFACE $<TARGET_OBJECTS:whorl_core>)
 target_include_directories(test_support SYSTEM PUBLIC ${TARGET_HEADERS})
+target_compile_definitions(test_support PUBLIC WHORL_EMULATED)
 target_link_libraries(test_support PUBLIC whorl_core ${CMOCKA_LIBRARY})
 
 add_custom_target(cross_tests)

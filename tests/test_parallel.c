@@ -230,7 +230,7 @@ static void callers_share_the_workers_and_a_fork_gets_its_own(void **state) {
     pthread_t callers[3];
     for (int i = 0; i < LENGTH(callers); i++)
         assert_int_equal(pthread_create(&callers[i], NULL, execute_often, plan), 0);
-#ifndef WHORL_SANITIZED /* their allocators can deadlock in the child */
+#if !defined(WHORL_SANITIZED) && !defined(WHORL_EMULATED) /* in the child, those can deadlock or abort */
     for (int i = 0; i < 20; i++) {
         pid_t child = fork();
         if (child == 0) {

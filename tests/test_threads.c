@@ -100,6 +100,8 @@ static void *keep_busy(void *unused) {
 static void a_fork_amid_transforms_leaves_both_working(void **state) {
 #ifdef WHORL_SANITIZED
     skip(); /* their allocators can deadlock in the child */
+#elif defined(WHORL_EMULATED)
+    skip(); /* qemu can abort when the child starts a thread */
 #endif
     pthread_t busy[2];
     for (int i = 0; i < 2; i++) pthread_create(&busy[i], NULL, keep_busy, NULL);

@@ -26,7 +26,7 @@ static int modulo(int i, int size) { return i & (size - 1); }
 
 /* The immediate, or NONE. */
 static int match_form(const Shuffle *s, Form form) {
-    int chosen[MAX_WORDS], immediate = 0;
+    int chosen[MAX_WORDS] = {0}, immediate = 0;
     for (int f = 0; f < form.fields; f++) chosen[f] = NONE;
     for (int i = 0; i < s->words; i++) {
         int pick = s->pattern.word[i], word = modulo(pick, s->words), granule = over(i, form.granule);
