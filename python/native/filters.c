@@ -38,7 +38,7 @@ static void destroy(PyObject *self) {
 }
 
 static bool is_free(const Filter *f) {
-    return !f->is_running || PyErr_Format(PyExc_RuntimeError, "another thread is using the filter");
+    return !f->is_running || REFUSE(PyExc_RuntimeError, "another thread is using the filter");
 }
 
 static npy_intp outputs_due(const Filter *f, int64_t samples) { return (samples * f->up + f->down - 1) / f->down; }

@@ -13,6 +13,8 @@
 
 #include "formula/shapes.h"
 
+#define REFUSE(exception, ...) (PyErr_Format(exception, __VA_ARGS__), false)
+
 typedef PyObject *const *Arguments;
 enum { IN, OUT };
 

@@ -63,8 +63,7 @@ static bool state_problem(whorl_problem *p, const Task *task, PyArrayObject *x, 
         int64_t in = PyArray_STRIDE(x, i) >> shift, out = result ? PyArray_STRIDE(result, i) >> shift : contiguous[i];
         if (!task->lengths[i] && task->shapes[IN][i] == 1) continue;
         int at = task->lengths[i] ? p->rank++ : p->batch_rank++;
-        if (at == WHORL_MAX_RANK)
-            return PyErr_Format(PyExc_NotImplementedError, "Whorl transforms at most %d axes", at);
+        if (at == WHORL_MAX_RANK) return REFUSE(PyExc_NotImplementedError, "Whorl transforms at most %d axes", at);
         (task->lengths[i] ? p->in_stride : p->in_distance)[at] = task->shapes[IN][i] > 1 ? in : 0;
         (task->lengths[i] ? p->out_stride : p->out_distance)[at] = task->shapes[OUT][i] > 1 ? out : 0;
         (task->lengths[i] ? p->in_n : p->batch)[at] = task->shapes[IN][i];
@@ -130,7 +129,7 @@ static bool fill(const Task *task, const whorl_plan *ready, PyArrayObject *x, Py
 /* As NumPy's functions do. */
 static bool check_out(const Task *task, PyObject *given) {
     PyArrayObject *out = (PyArrayObject *)given;
-    if (!PyArray_Check(given)) return PyErr_Format(PyExc_TypeError, "out must be an array");
+    if (!PyArray_Check(given)) return REFUSE(PyExc_TypeError, "out must be an array");
     if (PyArray_NDIM(out) != task->rank || !PyArray_CompareLists(PyArray_DIMS(out), task->shapes[OUT], task->rank)) {
         PyObject *shape = PyArray_IntTupleFromIntp(task->rank, task->shapes[OUT]);
         if (shape) PyErr_Format(PyExc_ValueError, "output array has wrong shape; the result's is %R", shape);

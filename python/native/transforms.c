@@ -32,7 +32,7 @@ static bool read_kind(Transform *t, Arguments a, Task *task) {
     Py_ssize_t type = integer_or_error(a[TYPE]);
     if (has_failed(type)) return false;
     if (type < 1 || type > 4)
-        return PyErr_Format(PyExc_ValueError, "invalid %s type %zd", family == DCT ? "DCT" : "DST", type);
+        return REFUSE(PyExc_ValueError, "invalid %s type %zd", family == DCT ? "DCT" : "DST", type);
     if (t->is_inverse && (type == 2 || type == 3)) type = 5 - type;
     t->kind = (whorl_kind)((family == DCT ? WHORL_DCT1 : WHORL_DST1) + type - 1);
     return true;
@@ -42,25 +42,25 @@ static bool read_one_axis(Transform *t, Arguments a, const Task *task) {
     Py_ssize_t axis = integer_or_error(a[AXES]);
     if (has_failed(axis)) return false;
     if (axis < -task->rank || axis >= task->rank)
-        return PyErr_Format(PyExc_IndexError, "axis %zd is out of range for an array of dimension %d", axis,
-                            task->rank);
+        return REFUSE(PyExc_IndexError, "axis %zd is out of range for an array of dimension %d", axis, task->rank);
     t->axes.count = 1;
     t->axes.items[0] = axis += axis < 0 ? task->rank : 0;
     Py_ssize_t n = task->shapes[IN][axis];
     t->lengths.items[0] = t->has_lengths ? integer_or_error(a[LENGTHS]) : t->kind == WHORL_IRDFT ? 2 * (n - 1) : n;
     if (t->lengths.items[0] > 0 || PyErr_Occurred()) return t->lengths.items[0] > 0;
-    return PyErr_Format(PyExc_ValueError, "invalid number of data points (%zd) specified", t->lengths.items[0]);
+    return REFUSE(PyExc_ValueError, "invalid number of data points (%zd) specified", t->lengths.items[0]);
 }
 
 static bool read_integers(Integers *list, PyObject *given, const char *name) {
     bool is_scalar = PyIndex_Check(given) && !PyArray_Check(given);
     PyObject *items = is_scalar ? PyTuple_Pack(1, given) : PySequence_Tuple(given);
     Py_ssize_t count = items ? PyTuple_Size(items) : 0;
-    for (list->count = 0; list->count < count && list->count < MAX_ARRAY_RANK && !PyErr_Occurred(); list->count++)
+    *list = (Integers){0};
+    for (; list->count < count && list->count < MAX_ARRAY_RANK && !PyErr_Occurred(); list->count++)
         list->items[list->count] = integer_or_error(PyTuple_GetItem(items, list->count));
     Py_XDECREF(items);
     if (!PyErr_Occurred())
-        return count == list->count || PyErr_Format(PyExc_ValueError, "%s exceeds dimensionality of input", name);
+        return count == list->count || REFUSE(PyExc_ValueError, "%s exceeds dimensionality of input", name);
     if (PyErr_ExceptionMatches(PyExc_TypeError))
         PyErr_Format(PyExc_ValueError, "%s must be a scalar or iterable of integers", name);
     return false;
@@ -89,7 +89,7 @@ static bool read_axes(Transform *t, Arguments a, const Task *task) {
         (t->has_lengths && !read_integers(&t->lengths, a[LENGTHS], "shape")))
         return false;
     const char *complaint = complaint_about_axes(t, a[AXES] != Py_None, task->rank);
-    if (complaint) return PyErr_Format(PyExc_ValueError, "%s", complaint);
+    if (complaint) return REFUSE(PyExc_ValueError, "%s", complaint);
     Py_ssize_t *n = t->lengths.items, least = 1;
     for (int i = 0; i < t->axes.count; i++) {
         if (!t->has_lengths || n[i] == -1) n[i] = task->shapes[IN][t->axes.items[i]];
@@ -111,10 +111,9 @@ static bool place_axes(const Transform *t, Task *task) {
         Py_ssize_t axis = t->axes.items[i], n = task->lengths[axis] = t->lengths.items[i];
         task->kinds[axis] = i == t->axes.count - 1 ? t->kind : (whorl_kind)kind_of_leading_axes((TermKind)t->kind);
         task->shapes[OUT][axis] = task->kinds[axis] == WHORL_RDFT ? n / 2 + 1 : n;
-        if (n > MAX_TRANSFORM_LENGTH)
-            return PyErr_Format(PyExc_ValueError, "the length %zd is past the limit of 2^40", n);
+        if (n > MAX_TRANSFORM_LENGTH) return REFUSE(PyExc_ValueError, "the length %zd is past the limit of 2^40", n);
         if (t->kind == WHORL_DCT1 && n < 2)
-            return PyErr_Format(PyExc_RuntimeError, "a DCT of type 1 needs at least two points");
+            return REFUSE(PyExc_RuntimeError, "a DCT of type 1 needs at least two points");
     }
     return true;
 }
@@ -128,8 +127,8 @@ static bool read_norm(const Transform *t, Arguments a, Task *task) {
     bool is_backward = a[NORM] == Py_None || is_text(a[NORM], "backward"),
          is_ortho = !is_backward && is_text(a[NORM], "ortho");
     if (!is_backward && !is_ortho && !is_text(a[NORM], "forward"))
-        return PyErr_Format(PyExc_ValueError, "Invalid norm value %R, should be \"backward\", \"ortho\" or \"forward\"",
-                            a[NORM]);
+        return REFUSE(PyExc_ValueError, "Invalid norm value %R, should be \"backward\", \"ortho\" or \"forward\"",
+                      a[NORM]);
     task->how.norm = is_ortho ? WHORL_ORTHO : is_backward == t->is_inverse ? WHORL_DIVIDE : WHORL_UNSCALED;
     if (t->kind < WHORL_DCT1 || t->kind > WHORL_DST4 || a[ORTHOGONALIZE] == Py_None) return true;
     int scales_ends = PyObject_IsTrue(a[ORTHOGONALIZE]);
@@ -145,6 +144,7 @@ static bool read_norm(const Transform *t, Arguments a, Task *task) {
 static PyObject *transformed(PyArrayObject **x, Arguments a, bool (*read)(Transform *, Arguments, const Task *)) {
     Task task;
     Transform t;
+    t.axes.count = t.lengths.count = 0;
     t.has_lengths = a[LENGTHS] != Py_None;
     task_start(&task, *x);
     if (!read_kind(&t, a, &task)) return NULL;

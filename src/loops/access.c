@@ -140,7 +140,7 @@ static void load_scattered(Side *side, Transfers all, Wanted *wanted) {
         distinct_index[i] = distinct.count - 1;
     }
     Pieces pieces = chop(side, distinct.items, distinct.count);
-    for (int p = 0, i = 0; p < pieces.count; p++) {
+    for (int p = 0, i = 0; p < pieces.count && distinct.items; p++) {
         const Transfer *first = distinct.items + pieces.items[p].first;
         int node = load_piece(side, first, pieces.items[p].count);
         for (; i < all.count && distinct_index[i] < pieces.items[p].first + pieces.items[p].count; i++)

@@ -69,7 +69,8 @@ static const Term *some_phases(Terms *t, const Term *filter, int64_t first, int6
 
 static const Term *by_phases(Terms *t, const Term *filter, const Setting *setting, Choice unused) {
     Period p = period_of(filter);
-    int64_t banks = banks_needed(filter), each = ceiling_division(p.outputs, banks), count = filter->columns / p.inputs;
+    int64_t banks = max64(banks_needed(filter), 1), each = ceiling_division(p.outputs, banks),
+            count = filter->columns / p.inputs;
     const Term *past = ATOM(t, TERM_PAST, p.history, filter->columns), **parts = NEW(t->context, const Term *, banks);
     for (int64_t i = 0; i < banks; i++) parts[i] = some_phases(t, filter, i * each, each);
     if (banks == 1) return PRODUCT(t, *parts, past);
