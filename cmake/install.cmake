@@ -3,10 +3,10 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Whorl)
 # FFTW's names have folders of their own, so that they shadow nothing unasked.
 set(fftw_folder ${CMAKE_INSTALL_LIBDIR}/whorl-fftw)
 
-install(TARGETS whorl whorl_static ${mpi_targets} EXPORT Whorl)
+install(TARGETS whorl whorl_static whorl_gpu ${mpi_targets} EXPORT Whorl)
 install(TARGETS whorl_tool)
 install(TARGETS ${fftw_targets} EXPORT Whorl DESTINATION ${fftw_folder})
-install(FILES include/whorl.h include/whorl_dist.h TYPE INCLUDE)
+install(FILES include/whorl.h include/whorl_dist.h include/whorl_gpu.h TYPE INCLUDE)
 install(DIRECTORY ${fftw_headers} TYPE INCLUDE)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/whorl)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/whorl PATTERN man EXCLUDE)
@@ -31,6 +31,8 @@ endfunction()
 
 install_pkg_config(whorl ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_INCLUDEDIR}
                    "${PROJECT_DESCRIPTION}" ${PROJECT_VERSION} -lwhorl)
+install_pkg_config(whorl-gpu ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_INCLUDEDIR}
+                   "Transforms on a GPU" ${PROJECT_VERSION} -lwhorl_gpu)
 # Without the run path, a program would be linked with Whorl and then start with the system's FFTW.
 set(fftw_paths ${fftw_folder} ${CMAKE_INSTALL_INCLUDEDIR}/whorl-fftw "FFTW's interface on Whorl")
 set(run_path "-Wl,-rpath,\${libdir}")

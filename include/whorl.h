@@ -41,6 +41,7 @@ typedef enum whorl_status {
     WHORL_NO_MEMORY = 3,
     WHORL_INTERNAL = 4,  /* a fault in Whorl; please report it */
     WHORL_NO_WISDOM = 5, /* for the problem, with WHORL_ONLY_WISDOM; or for this machine, in what is imported */
+    WHORL_NO_DEVICE = 6, /* of whorl_gpu.h: there is none, or it has failed */
 } whorl_status;
 
 typedef struct whorl_error {

@@ -36,6 +36,22 @@ if(CAPSTONE_LIBRARY)
   add_test(NAME arm64 COMMAND test_arm64)
 endif()
 
+find_library(OPENCL_LIBRARY OpenCL)
+if(OPENCL_HEADERS AND OPENCL_LIBRARY)
+  add_executable(test_gpu test_gpu.c)
+  target_link_libraries(test_gpu PRIVATE test_support whorl_gpu ${OPENCL_LIBRARY})
+  add_test(NAME gpu COMMAND test_gpu)
+  set_tests_properties(gpu PROPERTIES LABELS sweep)
+  add_custom_target(sweep_gpu COMMAND ${CMAKE_COMMAND} -E env WHORL_TEST_ROUNDS=2000 $<TARGET_FILE:test_gpu> DEPENDS test_gpu USES_TERMINAL)
+endif()
+
+if(TARGET CUDA::nvrtc)
+  add_library(cuda_stand_in MODULE cuda_stand_in.c)
+  target_include_directories(cuda_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 C_VISIBILITY_PRESET default
+                                                 LIBRARY_OUTPUT_DIRECTORY cuda_stand_in)
+endif()
+
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
   add_executable(test_openmp test_openmp.c)
@@ -76,7 +92,7 @@ if(TARGET whorl_python AND sanitizer_flag LESS 0)
 endif()
 
 # These spend their time in other compilers, so one build is enough for them.
-set_tests_properties(gen_targets library packaging fftw_programs ranks wheel PROPERTIES LABELS sweep)
+set_tests_properties(gen_targets gpu_tools library packaging fftw_programs ranks wheel PROPERTIES LABELS sweep)
 
 # Too long for CI.
 add_custom_target(sweep

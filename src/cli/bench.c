@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/integers.h"
 #include "cli/check.h"
+#include "cli/gpu.h"
 #include "cli/model/prediction.h"
 #include "cli/model/rates.h"
 #include "cli/report.h"
@@ -24,6 +25,10 @@ static double time_plan(Invocation *call, const whorl_plan *plan, const Term *fo
 }
 
 void command_bench(Invocation *call) {
+    if (call->options.device) {
+        bench_on_gpu(call);
+        return;
+    }
     Terms *t = &call->terms;
     const Request *request = request_for(call, call->formula);
     const Target *target = &request->target;

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/disassemble.h"
 #include "cli/gen.h"
+#include "cli/gpu.h"
 #include "cli/ranks/ranks.h"
 #include "gen/preamble.h"
 #include "plan/explanation.h"
@@ -9,8 +10,8 @@
 #include <stdio.h>
 
 void command_explain(Invocation *call) {
-    if (is_for_several_ranks(call)) {
-        explain_for_ranks(call);
+    if (call->options.device || is_for_several_ranks(call)) {
+        (call->options.device ? explain_for_gpu : explain_for_ranks)(call);
         return;
     }
     bool is_q15 = call->options.is_q15;

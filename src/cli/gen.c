@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "cli/dma.h"
+#include "cli/gpu.h"
 #include "cli/ranks/ranks.h"
 #include "formula/syntax.h"
 #include "gen/codelet.h"
@@ -96,10 +97,10 @@ static Generated one_codelet(Invocation *call, const Term *formula, const Wishes
 static void write_files(Invocation *call, Generated code) {
     Context *context = call->context;
     const Options *o = &call->options;
-    size_t length = strlen(o->output);
-    if (length < 2 || strcmp(o->output + length - 2, ".c") != 0)
-        fail_on_file(context, o->output, "the name must end with .c");
-    const char *paths[] = {o->output, formatted(context, "%.*sh", (int)length - 1, o->output)};
+    const char *ending = o->device && gpu_api_of(o) == WHORL_CUDA ? ".cu" : ".c", *dot = strrchr(o->output, '.');
+    if (!dot || strcmp(dot, ending) != 0)
+        fail_on_file(context, o->output, formatted(context, "the name must end with %s", ending));
+    const char *paths[] = {o->output, formatted(context, "%.*s.h", (int)(dot - o->output), o->output)};
     const Text *texts[] = {&code.source, &code.header};
     for (int i = 0; i < LENGTH(paths); i++) check_is_no_input(call, paths[i]);
     /* The user named only the C file. */
@@ -122,7 +123,8 @@ void command_gen(Invocation *call) {
     if (o->is_split && term_is(formula, TAKES_REAL | GIVES_REAL))
         context_fail(call->context, WHORL_INVALID, "--split needs a complex input or output");
     if (o->reversed_radix) formula = digit_reversed(&call->terms, formula, o->reversed_radix);
-    Generated code = o->makes_codelet             ? one_codelet(call, formula, &wishes)
+    Generated code = o->device                    ? generate_for_gpu(call, formula, wishes.name)
+                     : o->makes_codelet           ? one_codelet(call, formula, &wishes)
                      : is_for_local_stores(call)  ? generate_for_local_stores(call, formula, &wishes)
                      : is_for_several_ranks(call) ? generate_for_ranks(call, &wishes)
                                                   : whole_formula(call, formula, &wishes);

@@ -23,6 +23,8 @@ static const char commands[] =
     "  --data NAME=FILE.npy  numbers that the formula names, such as a kernel or a window\n"
     "  --second FILE.npy     for run: the formula's second array\n"
     "  --in-place            compile for one array as input and output\n"
+    "  --device cuda|opencl  for run, bench and verify: on the first such device\n"
+    "  --shared-memory SIZE  the most that a block of a GPU may take\n"
     "  --threads P           use up to P threads, where they pay\n"
     "  --memory SIZE         such as 256M: for run, all that it may use, in trips over files if need be;\n"
     "                        otherwise the limit on a plan's tables and workspace\n"
@@ -50,6 +52,7 @@ static const char commands[] =
 static const char generator_and_formulas[] =
     "For gen:\n"
     "  --target c|vector|sse2|avx2|avx512|neon (default c); --name NAME; -o, --output PATH\n"
+    "  --target cuda|opencl  source for a GPU; also for explain, which then lists the launches\n"
     "  --split; --digit-reversed RADIX; --no-fma; --schedule depth|blocked|breadth; --temporaries scalar|array\n"
     "  with --codelet: --strides IN,OUT; --loop; --distances IN,OUT; --twiddles in|out; --rotation R\n"
     "  with --library: --kinds DFT,RDFT; --code-size SIZE; --tune [--cc COMMAND] [--run COMMAND]\n"

@@ -99,6 +99,9 @@ static const Option table[] = {
     {"spread", CHOICE, AT(spread), FOR_GEN | FOR_MODEL, .choices = WORDS("any", "across", "each", "stream")},
     {"transfers", CHOICE, AT(transfers), FOR_GEN | FOR_MODEL, .choices = WORDS("any", "direct", "packed")},
 
+    {"device", CHOICE, AT(device), FOR_RUN | FOR_BENCH | FOR_VERIFY, .choices = WORDS("cpu", "cuda", "opencl")},
+    {"shared-memory", SIZE, AT(shared_bytes), FOR_RUN | FOR_BENCH | FOR_VERIFY | FOR_GEN | FOR_EXPLAIN},
+
     {"help", FLAG, AT(wants_help), ~0U, .letter = 'h'},
     {"version", FLAG, AT(wants_version), ~0U},
 };
@@ -196,6 +199,8 @@ void read_options(Context *context, int count, char **words, Options *options) {
         while (known[i].val != code) i++;
         if (strcmp(table[i].name, "target") == 0 && strcmp(optarg, "dma") == 0)
             options->is_dma = true;
+        else if (strcmp(table[i].name, "target") == 0 && (strcmp(optarg, "cuda") == 0 || strcmp(optarg, "opencl") == 0))
+            options->device = *optarg == 'c' ? 1 : 2;
         else
             set_option(context, options, &table[i], optarg);
     }
@@ -221,6 +226,21 @@ static void check_q15_applies(Context *context, const Options *o, Use use, const
             context_fail(context, WHORL_INVALID, "--%s does not go with --type q15", foreign[i]);
 }
 
+static void check_gpu_applies(Context *context, const Options *o, Use use, const char *command) {
+    static const char *const foreign[] = {"threads", "effort",  "time-limit", "wisdom",   "machine",     "unordered",
+                                          "memory",  "split",   "no-fma",     "schedule", "temporaries", "ranks",
+                                          "cores",   "kernels", "spread",     "transfers"};
+    if (!o->device && o->shared_bytes) context_fail(context, WHORL_INVALID, "--shared-memory is for a GPU");
+    if (!o->device) return;
+    if (use != FOR_GEN && use != FOR_EXPLAIN && !is_option_given(o, "device"))
+        context_fail(context, WHORL_INVALID,
+                     "a GPU is a --target of whorl gen and explain, and a --device of run, bench and verify");
+    if (o->is_q15) context_fail(context, WHORL_INVALID, "a GPU takes f32 and f64, not q15");
+    for (int i = 0; i < LENGTH(foreign); i++)
+        if (is_option_given(o, foreign[i]))
+            context_fail(context, WHORL_INVALID, "--%s does not go with a GPU", foreign[i]);
+}
+
 void check_options_apply(Context *context, const Options *options, Use use, const char *command) {
     for (int i = 0; i < LENGTH(table); i++)
         if (options->is_given[i] && !(table[i].uses & use))
@@ -231,6 +251,7 @@ void check_options_apply(Context *context, const Options *options, Use use, cons
                                                        : "");
     if (options->is_dma && use != FOR_GEN && use != FOR_MODEL)
         context_fail(context, WHORL_INVALID, "--target dma is for whorl model, and for whorl gen of a whole formula");
+    check_gpu_applies(context, options, use, command);
     check_q15_applies(context, options, use, command);
 }
 

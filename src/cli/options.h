@@ -65,6 +65,9 @@ typedef struct {
     int cores, spread, transfers;
     bool is_dma; /* then the target is that of the kernels */
 
+    int device; /* 0 for none, or one more than a whorl_gpu_api; from --device, or for gen and explain, from --target */
+    int64_t shared_bytes;
+
     bool is_given[MAX_OPTIONS];
     char *const *operands; /* those after the formula */
 } Options;

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "cli/array_problem.h"
+#include "cli/gpu.h"
 #include "cli/operands.h"
 #include "cli/out_of_core/itinerary.h"
 #include "cli/out_of_core/out_of_core.h"
@@ -44,9 +45,12 @@ static int64_t bytes_in_memory(Context *context, const Job *job) {
 static const whorl_plan *run_in_memory(Invocation *call, Job *job) {
     array_read(call->context, &job->input, &job->in);
     const void *second = read_second(call, job->formula, job->problem.type);
-    const whorl_plan *plan = plan_for(call, &job->problem);
+    const whorl_plan *plan = call->options.device ? NULL : plan_for(call, &job->problem);
     array_allocate(call->context, &job->out);
-    execute_once(call->context, plan, job->in.data, second, job->out.data);
+    if (!plan)
+        run_on_gpu(call, &job->problem, job->in.data, second, job->out.data);
+    else
+        execute_once(call->context, plan, job->in.data, second, job->out.data);
     array_write(call->context, job->out_path, &job->out, job->out_is_raw);
     return plan;
 }

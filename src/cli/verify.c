@@ -1,5 +1,6 @@
 /* whorl verify */
 #include "cli/check.h"
+#include "cli/gpu.h"
 #include "formula/evaluate.h"
 #include "formula/syntax.h"
 
@@ -59,7 +60,9 @@ static bool same_matrix(Terms *t, const Term *a, const Term *b) {
 
 static bool code_matches(Invocation *call, const Term *formula) {
     whorl_problem problem = problem_for(call, call->formula);
-    double error = plan_error(call, plan_for(call, &problem), formula), roundings = error / unit_roundoff(problem.type);
+    double error =
+        call->options.device ? error_on_gpu(call, formula) : plan_error(call, plan_for(call, &problem), formula);
+    double roundings = error / unit_roundoff(problem.type);
     bool matches = roundings <= roundings_allowed(formula);
     printf("%s: the compiled code's relative error is %.2g, %.2f roundings\n", matches ? "equal" : "different", error,
            roundings);

@@ -159,7 +159,8 @@ Program lower_formula(Terms *t, const Target *target, const Term *formula, const
             array_port(t->context, &site.nest, MEMORY_SECOND, contiguous(t->context, second.length, second.is_real)));
     else
         lower(&l, formula, &site);
-    if (!target->machine.catalogue) plan_prefetches(t->context, &target->machine, &l.program);
+    if (!target->machine.catalogue && !is_gpu(&target->machine))
+        plan_prefetches(t->context, &target->machine, &l.program);
     if (l.program.threads) deal_loops(t->context, &target->machine, &l.program);
     return l.program;
 }

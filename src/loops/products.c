@@ -35,6 +35,10 @@ static Port place_buffer(Lowering *l, const Nest *nest, Shape shape, const Term 
     bool is_shared = l->program.threads && nest->depth == nest->in_turn;
     int64_t *used = is_shared ? &l->used.shared_bytes : &l->used.scratch_bytes,
             *most = is_shared ? &l->program.shared_bytes : &l->program.scratch_bytes;
+    if (is_gpu(&l->target->machine)) {
+        PUSH(l->context, l->program.buffers, (Buffer){ *used = *most, bytes, nest->depth});
+        allocation->bytes = 0;
+    }
     if (allocation->bytes < bytes) {
         *allocation = (Allocation){*used, round_up(bytes, MAX_VECTOR_BYTES)};
         *used = checked_sum(l->context, *used, allocation->bytes);
@@ -180,6 +184,13 @@ static const Port *front_of_result(Lowering *l, const Nest *nest, const Stage *s
     return port_data(&result)->map ? NULL : COPY(l->context, Port, &result, 1);
 }
 
+/* On a GPU, a buffer then saves a trip to the arrays. The other half is for the passes' own buffers. */
+static bool fits_a_block(const Lowering *l, Shape shape) {
+    const Machine *machine = &l->target->machine;
+    return is_gpu(machine) &&
+           2 * shape.length * l->target->real_bytes * (shape.is_real ? 1 : 2) < machine->local_store_bytes;
+}
+
 static Port through_diagonals(Lowering *l, const Nest *nest, Port port, Moves moves) {
     for (int i = 0; i < moves.count; i++) port = with_move(l, nest, port, moves.items[i], false);
     return port;
@@ -225,6 +236,7 @@ static void lower_stages(Lowering *l, Stages stages, const Site *site) {
             if (!borrowed) borrowed = front_of_result(l, nest, stage, stage + 1, next_result);
             /* A result that is to go past the caches must not have been in them. */
             if (borrowed && site->to.bypasses && ports_share_memory(borrowed, &site->to)) borrowed = NULL;
+            if (borrowed && borrowed->memory != MEMORY_SCRATCH && fits_a_block(l, stage->result)) borrowed = NULL;
             result = borrowed ? *borrowed
                               : place_buffer(l, nest, stage->result, stage->boundary,
                                              lead_for(l, stages.items[s + 1].body), &allocations[turn++ % 2]);
@@ -236,7 +248,8 @@ static void lower_stages(Lowering *l, Stages stages, const Site *site) {
                                     : result;
             sites[s + 1].from.is_far = false;
         }
-        next_is_apart = order.moves_back && stage->boundary && stage->boundary->kind == TERM_BUFFER;
+        next_is_apart = (order.moves_back || is_gpu(&l->target->machine)) && stage->boundary &&
+                        stage->boundary->kind == TERM_BUFFER;
         sites[s].nest = *nest;
         next_result = result;
 

@@ -105,13 +105,20 @@ typedef struct {
     Trips trips[MAX_SHARED_LOOPS]; /* by depth */
 } Assignment;
 
+/* Of the scratch. Each trip of so many loops around it uses it anew. */
+typedef struct {
+    int64_t offset, bytes;
+    int depth;
+} Buffer;
+
 typedef struct {
     Node *first;
     int64_t scratch_bytes, shared_bytes, table_bytes;
     int64_t second_bytes; /* of the second array or the state; 0 if there is neither */
     bool has_state, calls_blas;
     LIST(const Table *) tables;
-    int threads; /* 0 unless it is threaded */
+    LIST(Buffer) buffers; /* for a GPU, which places them itself; so no two overlap */
+    int threads;          /* 0 unless it is threaded */
 
     bool may_run_serially; /* where that turns out to be faster */
     LIST(Phase) phases;

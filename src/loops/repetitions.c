@@ -151,8 +151,8 @@ static void lower_repetition(Lowering *l, Repetition repetition, const Site *sit
 }
 
 static Repetition repetition_of(const Lowering *l, Repeated repeated, const Term *then, const Nest *nest) {
-    bool may_bind = nest->lanes == 1 && !repeated.body->has_imports && !repeated.body->calls_blas &&
-                    !(then && (then->has_imports || then->calls_blas));
+    bool may_bind = nest->lanes == 1 && !is_gpu(&l->target->machine) && !repeated.body->has_imports &&
+                    !repeated.body->calls_blas && !(then && (then->has_imports || then->calls_blas));
     bool is_swept = has_panels(repeated.copies) && !repeated.in_front && may_bind;
     int width =
         may_bind && repeated.copies->lanes ? (int)min64(repeated.copies->lanes, 2 * vector_elements(l->target)) : 1;

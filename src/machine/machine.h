@@ -27,6 +27,7 @@ typedef struct {
     Cache cache[CACHE_LEVELS];
     int64_t local_store_bytes; /* each core's, where transfers fill one in place of the caches; otherwise 0 */
     int packet_bytes;          /* the shortest run of memory that moves at nearly full speed */
+    int block_threads;         /* of a GPU, whose local store so many threads can share; otherwise 0 */
     int cores;                 /* 0 for as many as the system allows */
     int last_cache_cores;      /* the most that share one; 0 for all */
     char name[49];
@@ -63,6 +64,8 @@ static inline bool isa_includes(Isa isa, Isa other) {
 Isa isa_to_run(Isa isa);
 
 int machine_cores(const Machine *machine);
+
+static inline bool is_gpu(const Machine *machine) { return machine->block_threads > 0; }
 
 /* What panels are cut for. */
 static inline int64_t fast_memory_bytes(const Machine *machine) {

@@ -109,6 +109,7 @@ const char *whorl_status_text(whorl_status status) {
     case WHORL_NO_MEMORY: return "out of memory";
     case WHORL_INTERNAL: return "internal error";
     case WHORL_NO_WISDOM: return "no wisdom";
+    case WHORL_NO_DEVICE: return "no device";
     }
     return "unknown status";
 }

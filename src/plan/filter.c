@@ -55,10 +55,11 @@ static void create(Context *context, void *argument) {
         round_up(fir->block ? checked_sum(context, fir->block, 0) : default_block(context, fir->tap_count / f->up),
                  f->down / gcd(f->up, f->down));
     f->sample_bytes = (o->type == WHORL_F32 ? 4 : 8) * (fir->is_complex || o->input == WHORL_COMPLEX ? 2 : 1);
-    plan_signal(
-        context, &f->plan,
+    state_signal(
+        context,
         formatted(context, "FIR(taps, %lld, %lld, %lld)", (long long)f->block, (long long)f->up, (long long)f->down),
         (whorl_data){"taps", fir->taps, fir->tap_count, fir->is_complex}, o);
+    plan_signal(context, &f->plan, o);
     enum { LINE = 64 };
     int64_t state = round_up((int64_t)whorl_state_bytes(f->plan), LINE),
             in = round_up(f->block * f->sample_bytes, LINE);

@@ -50,7 +50,11 @@ void refuse_what_has_no_codelets(Context *context, const Problem *problem, const
 }
 
 Request problem_request(Terms *t, const Problem *problem) {
-    Request request = {.target = problem_target(problem),
+    return problem_request_on(t, problem, problem_target(problem));
+}
+
+Request problem_request_on(Terms *t, const Problem *problem, Target target) {
+    Request request = {.target = target,
                        .effort = (whorl_effort)problem->effort,
                        .threads = problem->threads,
                        .exact_threads = problem->exact_threads,

@@ -6,6 +6,8 @@
 
 /* Its formula is NULL for an empty batch. */
 Request problem_request(Terms *t, const Problem *problem);
+/* For another machine than the problem's. */
+Request problem_request_on(Terms *t, const Problem *problem, Target target);
 
 /* They would be right, but left to the interpreter. */
 void refuse_what_has_no_codelets(Context *context, const Problem *problem, const Catalogue *catalogue);

@@ -19,11 +19,14 @@ whorl_problem *signal_options(Context *context, const whorl_problem *given, size
     return COPY(context, whorl_problem, given, 1);
 }
 
-void plan_signal(Context *context, whorl_plan **plan, const char *formula, whorl_data data, whorl_problem *problem) {
+void state_signal(Context *context, const char *formula, whorl_data data, whorl_problem *problem) {
     whorl_data *list = NEW(context, whorl_data, 2);
     *list = data;
     problem->formula = formula;
     problem->data = data.name ? list : NULL;
+}
+
+void plan_signal(Context *context, whorl_plan **plan, const whorl_problem *problem) {
     whorl_error error;
     if (!whorl_plan_create(plan, problem, &error)) return;
     /* The place would be in a text that the caller has not seen. */
@@ -45,10 +48,7 @@ static whorl_problem *checked_options(Context *context, const Call *call) {
     return signal_options(context, call->options, call->options_size);
 }
 
-static void plan_convolution(Context *context, void *argument) {
-    const Call *call = argument;
-    const whorl_convolution *c = call->given;
-    whorl_problem *options = checked_options(context, call);
+void state_convolution(Context *context, const whorl_convolution *c, whorl_problem *options) {
     check_enumerator(context, "mode", c->mode, WHORL_CIRCULAR);
     int rank = LENGTH(c->n);
     while (rank > 1 && !c->n[rank - 1] && !c->k[rank - 1]) rank--;
@@ -64,8 +64,15 @@ static void plan_convolution(Context *context, void *argument) {
     const char *kernel = c->kernel
                              ? "kernel_values"
                              : formatted(context, "second(%s(%lld))", c->is_complex ? "I" : "real", (long long)taps);
-    plan_signal(context, call->plan, formatted(context, "%s(%s%s)", c->correlate ? "CORR" : "CONV", kernel, axes.bytes),
-                (whorl_data){c->kernel ? kernel : NULL, c->kernel, taps, c->is_complex}, options);
+    state_signal(context, formatted(context, "%s(%s%s)", c->correlate ? "CORR" : "CONV", kernel, axes.bytes),
+                 (whorl_data){c->kernel ? kernel : NULL, c->kernel, taps, c->is_complex}, options);
+}
+
+static void plan_convolution(Context *context, void *argument) {
+    const Call *call = argument;
+    whorl_problem *options = checked_options(context, call);
+    state_convolution(context, call->given, options);
+    plan_signal(context, call->plan, options);
 }
 
 whorl_status whorl_plan_convolution_sized(whorl_plan **plan, const whorl_convolution *convolution,
@@ -112,7 +119,8 @@ static void plan_wavelet(Context *context, void *argument) {
                                       w->name ? known_wavelet(context, w->name) : own_filters(context, w),
                                       known_mode(context, w->mode), w->levels ? w->levels : 1, (long long)w->n[0],
                                       w->n[1] ? formatted(context, ", %lld", (long long)w->n[1]) : "");
-    plan_signal(context, call->plan, transform, (whorl_data){0}, options);
+    options->formula = transform;
+    plan_signal(context, call->plan, options);
 }
 
 whorl_status whorl_plan_wavelet_sized(whorl_plan **plan, const whorl_wavelet *wavelet, const whorl_problem *options,

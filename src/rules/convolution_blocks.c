@@ -64,6 +64,7 @@ bool has_many_blocks(Sliding axis) {
 static void block_lengths(const Term *term, const Setting *setting, Choices *choices) {
     enum { LONGEST_RATIO = 8, LONGEST_RATIO_OF_A_SIDE = 2, MOST_AXES_CUT = 2 };
     Axes a = axes_of(choices->context, term);
+    if (a.rank > 1 && is_gpu(&setting->target->machine)) return; /* each end of each axis would be a launch */
     for (int i = 0; i < a.rank && i < MOST_AXES_CUT && !has_few_taps(term, setting) && !choices->list.count; i++) {
         int64_t shortest = shortest_block(a.axes[i], a.rank),
                 longest = shortest * (a.rank == 1 ? LONGEST_RATIO : LONGEST_RATIO_OF_A_SIDE);

@@ -7,6 +7,12 @@
 /* Past this length, the spills of a kernel cost more than a second pass. */
 enum { MAX_RADIX = 64 };
 
+/* A GPU's thread has fewer registers, and a warp of long kernels reaches into too many lines. */
+enum { MAX_GPU_RADIX = 32 };
+static inline int64_t largest_radix(const Setting *setting) {
+    return is_gpu(&setting->target->machine) && !setting->in_kernel ? MAX_GPU_RADIX : MAX_RADIX;
+}
+
 /* The order of its root: n for DFT(n) and -n for IDFT(n). */
 static inline int64_t root_order(const Term *dft) { return dft->kind == TERM_DFT ? dft->rows : -dft->rows; }
 static inline const Term *resized(Terms *t, const Term *dft, int64_t n) { return ATOM(t, dft->kind, n); }

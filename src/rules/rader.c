@@ -33,11 +33,16 @@ static const Term *expand(Terms *t, const Term *dft, const Setting *setting, Cho
     const Term *spectrum =
         DIRECT_SUM(t, one, table(t, PRODUCT(t, window(t, m - 1, m, 1), hankel_spectrum(t, roots, setting))));
     const Term *mix = first_entries(t, dft, generator, m);
-    return PRODUCT(t, inverse(t, powers),
+    /* A GPU's threads should scatter only in shared memory. */
+    bool is_staged =
+        is_gpu(&setting->target->machine) && !setting->in_kernel && (setting->in_crowding || setting->out_crowding);
+    const Term *copy = kron(t, is_staged ? kernel(t, one) : one, identity(t, p)),
+               *stage = is_staged ? boundary(t, TERM_BUFFER, p) : copy;
+    return PRODUCT(t, copy, stage, inverse(t, powers),
                    DIRECT_SUM(t, one, PRODUCT(t, window(t, p - 1, m, 0), transform, stored(t, spectrum, setting))),
                    DIRECT_SUM(t, setting->in_kernel ? mix : kernel(t, mix), identity(t, m - 1)),
                    setting->in_kernel ? identity(t, m + 1) : boundary(t, TERM_IN_PLACE, m + 1),
-                   DIRECT_SUM(t, one, PRODUCT(t, transform, window(t, m, p - 1, 0))), powers);
+                   DIRECT_SUM(t, one, PRODUCT(t, transform, window(t, m, p - 1, 0))), powers, stage, copy);
 }
 
 const Rule rader = {"rader", SUBJECT_DFT, exact_length, expand};

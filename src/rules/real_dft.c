@@ -11,7 +11,7 @@ static bool is_unrolled(const Setting *setting) { return setting->in_kernel && s
 static void radices(const Term *transform, const Setting *setting, Choices *choices) {
     int64_t n = signal_length(transform);
     if (!is_real_dft(transform) || is_unrolled(setting)) return;
-    for (int64_t r = min64(MAX_RADIX, n / 2); r >= 3; r--) {
+    for (int64_t r = min64(largest_radix(setting), n / 2); r >= 3; r--) {
         if (n % r) continue;
         unsigned planar =
             setting->vec > 1 && !setting->in_kernel ? TWIDDLES_COMPACT : 0; /* as planar tables always are */

@@ -32,5 +32,7 @@ struct Rule {
 /* Each ends with NULL. The stream tag is an obligation: where one of its rules applies, no other is tried. The par
  * rules come after all others, so that threads have no say in the arithmetic. */
 extern const Rule *const general_rules[], *const stream_rules[], *const par_rules[];
+/* On a GPU the former are an obligation outside any kernel, and the latter stand in for the stream rules. */
+extern const Rule *const gpu_rules[], *const gpu_stream_rules[];
 
 bool rule_concerns(const Rule *rule, const Term *term);

@@ -65,6 +65,12 @@ const Rule *const stream_rules[] = {
     &stream_extended,  &stream_lapped,      &stream_chain,     NULL,
 };
 
+extern const Rule gpu_passes, gpu_trips, gpu_columns;
+
+const Rule *const gpu_rules[] = {&gpu_passes, &gpu_trips, &gpu_columns, NULL};
+const Rule *const gpu_stream_rules[] = {
+    &row_column, &stream_real, &stream_half_complex, &stream_quarter_wave, &stream_extended, &stream_lapped, NULL};
+
 extern const Rule par_parts, par_inside, par_narrower;
 
 const Rule *const par_rules[] = {&par_parts, &par_inside, &par_narrower, NULL};

@@ -5,7 +5,7 @@ static void if_small(const Term *term, const Setting *setting, Choices *choices)
     enum { MAX_LEAVES = 4096, MAX_VECTORS = 40 }; /* with more, a buffer is cheaper than the spills */
     if (setting->in_kernel || term_is(term, IS_MOVE) || !term_is(term, IS_PASS_FREE) || is_obligation(term)) return;
     int64_t longest =
-        max64(MAX_RADIX, (int64_t)MAX_VECTORS * (setting->vec > 1 ? copies_in_a_vector(term, setting) : 1));
+        max64(largest_radix(setting), setting->vec > 1 ? (int64_t)MAX_VECTORS * copies_in_a_vector(term, setting) : 0);
 
     if ((term->widest <= longest && term->leaves <= MAX_LEAVES) || term->kind == TERM_MATRIX) offer(choices, 0, 0);
 }

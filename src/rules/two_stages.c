@@ -28,7 +28,9 @@ static const Term *buffer_of_rows(Terms *t, int64_t n, int64_t row, const Settin
     if (setting->in_kernel) return identity(t, n);
     const Machine *machine = &setting->target->machine;
     int64_t pitch = round_up(row, setting->vec), size = element_bytes(setting->target) * (int64_t)setting->lanes;
-    if (crowding_of(machine, n / row * pitch * size) && pitch * size % (2 * machine->line_bytes) == 0)
+    if (is_gpu(machine))
+        pitch |= 1; /* its threads write a row each, into as many banks */
+    else if (crowding_of(machine, n / row * pitch * size) && pitch * size % (2 * machine->line_bytes) == 0)
         pitch += ceiling_division(machine->line_bytes, size);
     return ATOM(t, variant & THROUGH_OUTPUT ? TERM_IN_PLACE : TERM_BUFFER, n, row, pitch);
 }

@@ -101,8 +101,10 @@ static void explore(Search *s, Goal *goal) {
         consider(s, goal, known);
         return;
     }
-    if (s->uses_rules && !goal->setting.only_rules && must_stream(goal->term, &goal->setting))
-        try_rules(s, goal, stream_rules);
+    bool on_gpu = is_gpu(&goal->setting.target->machine);
+    if (s->uses_rules && on_gpu && !goal->setting.in_kernel) try_rules(s, goal, gpu_rules);
+    if (s->uses_rules && !goal->option_count && !goal->setting.only_rules && must_stream(goal->term, &goal->setting))
+        try_rules(s, goal, on_gpu ? gpu_stream_rules : stream_rules);
     if (!goal->option_count) try_usual_options(s, goal);
     if (s->uses_rules && goal->setting.more_rules) try_rules(s, goal, goal->setting.more_rules);
     if (goal->option_count == 0)
