@@ -6,19 +6,17 @@
 #include <pthread.h>
 #include <string.h>
 
-#define DRIVER_FUNCTIONS(X)                                                                                            \
-    X(cuInit)                                                                                                          \
-    X(cuGetErrorString)                                                                                                \
-    X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuDeviceGet)                         \
-        X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuDeviceGetAttribute) X(cuDeviceGetName)            \
-            X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) X(cuMemcpyHtoD) X(cuMemcpyDtoH) X(cuModuleLoadData)             \
-                X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuLaunchKernel)                       \
-                    X(cuStreamSynchronize) X(cuCtxSynchronize)
-#define COMPILER_FUNCTIONS(X)                                                                                          \
-    X(nvrtcCreateProgram)                                                                                              \
-    X(nvrtcDestroyProgram)                                                                                             \
-    X(nvrtcCompileProgram) X(nvrtcGetErrorString) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) \
-        X(nvrtcGetCUBIN)
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(cuInit) X(cuGetErrorString) X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPushCurrent) X(cuCtxPopCurrent) \
+    X(cuDeviceGet) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuDeviceGetAttribute) \
+    X(cuDeviceGetName) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) X(cuMemcpyHtoD) X(cuMemcpyDtoH) \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuLaunchKernel) \
+    X(cuStreamSynchronize) X(cuCtxSynchronize)
+#define COMPILER_FUNCTIONS(X) \
+    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetErrorString) \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+// clang-format on
 
 static struct { DRIVER_FUNCTIONS(AS_MEMBER) } cu;
 static struct { COMPILER_FUNCTIONS(AS_MEMBER) } rtc;

@@ -6,14 +6,14 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define FUNCTIONS(X)                                                                                                   \
-    X(clGetPlatformIDs)                                                                                                \
-    X(clGetDeviceIDs)                                                                                                  \
-    X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) X(clCreateCommandQueue) X(clRetainCommandQueue)          \
-        X(clReleaseCommandQueue) X(clGetCommandQueueInfo) X(clCreateBuffer) X(clReleaseMemObject)                      \
-            X(clGetMemObjectInfo) X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo)              \
-                X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel)   \
-                    X(clEnqueueReadBuffer) X(clFinish)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) \
+    X(clCreateCommandQueue) X(clRetainCommandQueue) X(clReleaseCommandQueue) X(clGetCommandQueueInfo) \
+    X(clCreateBuffer) X(clReleaseMemObject) X(clGetMemObjectInfo) X(clCreateProgramWithSource) X(clBuildProgram) \
+    X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) \
+    X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clFinish)
+// clang-format on
 
 static struct { FUNCTIONS(AS_MEMBER) } cl;
 static const char *failure_to_load;
