@@ -83,7 +83,7 @@ def test_generated_opencl_beside_the_installed_library(prefix):
     whorl("gen", "I(3) x DFT(4096)", "--target", "opencl", "--in-place", "--name", "fft", "-o", "fft.c")
     flags = call("pkg-config", "--cflags", "--libs", "whorl-gpu", PKG_CONFIG_PATH=prefix / "lib/pkgconfig").stdout
     call("cc", "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-c", "fft.c")
-    call("cc", "-I.", SOURCE / "tests/consumer/opencl.c", "fft.o", *flags.split(), "-lOpenCL")
+    call("cc", "-include", "fft.h", SOURCE / "tests/consumer/opencl.c", "fft.o", *flags.split(), "-lOpenCL")
     x = sample(3, 4096)
     x.tofile("array")
     call("./a.out", LD_LIBRARY_PATH=prefix / "lib")

@@ -40,9 +40,9 @@ typedef struct {
     int shifts, threads;
     double scale;
     whorl_type type;
-    bool is_q15; /* then the type is f64, for all that the library's own code is asked */
     whorl_effort effort;
     double time_limit;
+    bool is_q15; /* then the type is f64, for all that the library's own code is asked */
     bool in_place, wants_help, wants_version;
 
     const char *name, *output, *compiler, *runner;
@@ -62,8 +62,8 @@ typedef struct {
     int ranks, exchange, algorithm, chunks, node_ranks;
     bool has_mpi;
 
-    int cores, spread, transfers;
     bool is_dma; /* then the target is that of the kernels */
+    int cores, spread, transfers;
 
     int device; /* 0 for none, or one more than a whorl_gpu_api; from --device, or for gen and explain, from --target */
     int64_t shared_bytes;

@@ -55,7 +55,8 @@ static bool needs_wide_places(const Printer *p) {
         for (const Op *op = pass->block.ops.items; op < pass->block.ops.items + pass->block.ops.count; op++) {
             if (!is_access(op)) continue;
             const Access *a = &op->access;
-            double farthest = (double)(llabs(a->offset) / p->tables->real_bytes + start_of(p, pass, a->stream));
+            int64_t first = llabs(a->offset) / p->tables->real_bytes + start_of(p, pass, a->stream);
+            double farthest = (double)first;
             for (int loop = 0; loop < pass->depth; loop++)
                 farthest += (double)llabs(any_step_of(p, pass, a->stream, loop)) * (double)trips_of(pass, loop);
             if (a->index_stream != NONE) farthest += (double)p->schedule->span;

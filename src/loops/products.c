@@ -184,10 +184,12 @@ static const Port *front_of_result(Lowering *l, const Nest *nest, const Stage *s
     return port_data(&result)->map ? NULL : COPY(l->context, Port, &result, 1);
 }
 
-/* On a GPU, a buffer then saves a trip to the arrays. The other half is for the passes' own buffers. */
-static bool fits_a_block(const Lowering *l, Shape shape) {
+static bool is_worse_than_a_buffer(const Lowering *l, const Port *borrowed, Shape shape, const Port *output) {
     const Machine *machine = &l->target->machine;
-    return is_gpu(machine) &&
+    /* A result that is to go past the caches must not have been in them. */
+    if (output->bypasses && ports_share_memory(borrowed, output)) return true;
+    /* On a GPU, a buffer that fits a block saves a trip. The other half is for the passes' own buffers. */
+    return is_gpu(machine) && borrowed->memory != MEMORY_SCRATCH &&
            2 * shape.length * l->target->real_bytes * (shape.is_real ? 1 : 2) < machine->local_store_bytes;
 }
 
@@ -234,9 +236,7 @@ static void lower_stages(Lowering *l, Stages stages, const Site *site) {
             const Port *borrowed =
                 borrowed_place(stage, order, s == 0 ? source : NULL, next_is_apart ? NULL : &next_target);
             if (!borrowed) borrowed = front_of_result(l, nest, stage, stage + 1, next_result);
-            /* A result that is to go past the caches must not have been in them. */
-            if (borrowed && site->to.bypasses && ports_share_memory(borrowed, &site->to)) borrowed = NULL;
-            if (borrowed && borrowed->memory != MEMORY_SCRATCH && fits_a_block(l, stage->result)) borrowed = NULL;
+            if (borrowed && is_worse_than_a_buffer(l, borrowed, stage->result, &site->to)) borrowed = NULL;
             result = borrowed ? *borrowed
                               : place_buffer(l, nest, stage->result, stage->boundary,
                                              lead_for(l, stages.items[s + 1].body), &allocations[turn++ % 2]);

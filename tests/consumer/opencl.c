@@ -1,8 +1,14 @@
 /* Transforms the file "array" with a generated fft.c, and then reverses its rows with libwhorl_gpu. */
-#include "fft.h"
-
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
 #include <stdio.h>
 #include <whorl_gpu.h>
+
+/* As fft.h has them. */
+typedef struct fft_plan fft_plan;
+int fft_create(fft_plan **plan, cl_command_queue queue);
+int fft(fft_plan *plan, cl_mem in, cl_mem out);
+void fft_destroy(fft_plan *plan);
 
 int main(void) {
     static double x[3][4096][2];

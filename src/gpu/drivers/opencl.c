@@ -49,10 +49,10 @@ static cl_device_id first_device(Context *context) {
     cl_device_id device = NULL;
     if (cl.clGetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS) count = 0;
     if (count > MOST_PLATFORMS) count = MOST_PLATFORMS;
-    for (cl_uint i = 0; i < 2 * count; i++)
-        if (cl.clGetDeviceIDs(platforms[i % count], i < count ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ALL, 1, &device,
-                              NULL) == CL_SUCCESS)
-            return device;
+    static const cl_device_type types[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ALL};
+    for (int t = 0; t < LENGTH(types); t++)
+        for (cl_uint i = 0; i < count; i++)
+            if (cl.clGetDeviceIDs(platforms[i], types[t], 1, &device, NULL) == CL_SUCCESS) return device;
     context_fail(context, WHORL_NO_DEVICE, "there is no OpenCL device");
 }
 
