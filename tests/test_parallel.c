@@ -143,10 +143,11 @@ TERMS_TEST(shares_are_even) {
     static const char *const formulas[] = {"I(4096) x DFT(15)", "I(1000) x DFT(256)", "DFT(512,512)",
                                            "DFT(4194304)",      "RDFT(16777216)",     "I(2) x DFT(4194304)",
                                            "DFT(2048,2048)",    "RDFT(256,256,256)",  "DFT(3,1024,1024)"};
+    static const Isa isas[] = {ISA_AVX512, ISA_AVX2, ISA_NEON};
     for (int f = 0; f < LENGTH(formulas); f++) {
-        for (int turn = 0; turn < 2 * LENGTH(thread_counts); turn++) {
+        for (int turn = 0; turn < LENGTH(isas) * LENGTH(thread_counts); turn++) {
             Program program =
-                threaded_program(t, formulas[f], turn % 2 ? ISA_AVX2 : ISA_AVX512, thread_counts[turn / 2]);
+                threaded_program(t, formulas[f], isas[turn % LENGTH(isas)], thread_counts[turn / LENGTH(isas)]);
             if (program_balance(&program) < 0.8)
                 fail_msg("%s on %d threads: the balance is %.2f", formulas[f], program.threads,
                          program_balance(&program));

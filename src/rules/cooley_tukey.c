@@ -28,7 +28,9 @@ static void radices_if_exhaustive(const Term *dft, const Setting *setting, Choic
 
 const Term *buffer_between(Terms *t, int64_t size, int64_t row, const Setting *setting) {
     bool crowds = crowding_of(&setting->target->machine, size * setting->lanes * element_bytes(setting->target));
-    return setting->in_kernel ? identity(t, size) : ATOM(t, TERM_BUFFER, size, row, row + crowds);
+    /* Where threads may write the rows, a whole line keeps them apart. */
+    int gap = has_single_elements(setting) ? setting->target->machine.line_bytes / element_bytes(setting->target) : 1;
+    return setting->in_kernel ? identity(t, size) : ATOM(t, TERM_BUFFER, size, row, row + crowds * gap);
 }
 
 /* DFT(mn) = (DFT(m) ⊗ I(n)) · T(mn, n) · (I(m) ⊗ DFT(n)) · L(mn, m) */

@@ -46,6 +46,18 @@ static inline int copies_in_a_vector(const Term *term, const Setting *setting) {
     return setting->vec * (term_is(term, IS_LINEAR) ? 1 : 2);
 }
 
+/* A pass of machine code whose vectors hold one complex number: no lanes remain to fill, and yet copies have filled
+ * none. */
+static inline bool has_single_elements(const Setting *setting) {
+    return setting->target->machine.isa == ISA_NEON && vector_elements(setting->target) == 1 && setting->lanes == 1 &&
+           !setting->in_kernel;
+}
+
+/* A vector of one complex number still has room for two copies of a real transform. */
+static inline bool has_lanes_for(const Term *term, const Setting *setting) {
+    return setting->vec > 1 || (has_single_elements(setting) && !term_is(term, IS_LINEAR));
+}
+
 static inline int64_t reals_in(const Term *term) { return term->columns * (term_is(term, TAKES_REAL) ? 1 : 2); }
 static inline int64_t reals_out(const Term *term) { return term->rows * (term_is(term, GIVES_REAL) ? 1 : 2); }
 static inline int reals_in_an_element(const Term *term) { return term_is(term, TAKES_REAL | GIVES_REAL) ? 1 : 2; }

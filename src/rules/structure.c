@@ -53,8 +53,8 @@ static void offer_panels(const Term *columns, const Setting *setting, Choices *c
 
 /* The variant is the width of a panel, or 0 for strips. */
 static void identity_sides(const Term *term, const Setting *setting, Choices *choices) {
-    if (setting->vec == 1 || term->kind != TERM_KRONECKER || term->lanes || term->has_imports || term->calls_blas ||
-        term_is(term, IS_MOVE))
+    if (!has_lanes_for(term, setting) || term->kind != TERM_KRONECKER || term->lanes || term->has_imports ||
+        term->calls_blas || term_is(term, IS_MOVE))
         return;
     if (term->child[0]->kind == TERM_BANK) return; /* its own rules fill the lanes */
     for (int side = 0; side < 2; side++)

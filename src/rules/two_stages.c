@@ -16,7 +16,8 @@ bool may_split_twiddles(int64_t r, int64_t n, const Setting *setting) {
 }
 
 const Term *across(Terms *t, const Term *body, int64_t n, const Setting *setting) {
-    return kron(t, body, setting->vec > 1 ? lanes(t, n, copies_in_a_vector(body, setting)) : identity(t, n));
+    return kron(t, body,
+                has_lanes_for(body, setting) ? lanes(t, n, copies_in_a_vector(body, setting)) : identity(t, n));
 }
 
 const Term *as_kernel(Terms *t, const Term *term, const Setting *setting) {

@@ -84,11 +84,20 @@ static bool try_rules(Search *s, Goal *goal, const Rule *const *rule) {
     return is_superseded;
 }
 
+/* Left whole, A ⊗ B has a buffer that the model does not see, and no loop for threads. Wider vectors never leave it so.
+ */
+static bool is_better_apart(const Goal *goal) {
+    const Term *term = goal->term;
+    return goal->option_count && has_single_elements(&goal->setting) && term->kind == TERM_KRONECKER &&
+           !as_repeated(term).body;
+}
+
 static void try_usual_options(Search *s, Goal *goal) {
     if (s->uses_rules && try_rules(s, goal, goal->setting.only_rules ? goal->setting.only_rules : general_rules))
         return;
     if (goal->setting.places_threads) try_rules(s, goal, par_rules);
-    if (can_keep_shape(goal->term, &goal->setting)) consider(s, goal, (Option){.expansion = goal->term});
+    if (can_keep_shape(goal->term, &goal->setting) && !is_better_apart(goal))
+        consider(s, goal, (Option){.expansion = goal->term});
 }
 
 static void explore(Search *s, Goal *goal) {
