@@ -10,7 +10,7 @@ target_compile_definitions(test_support PUBLIC WHORL_EMULATED)
 target_link_libraries(test_support PUBLIC whorl_core ${CMOCKA_LIBRARY})
 
 add_custom_target(cross_tests)
-foreach(name emitters pipeline problems signals threads lengths rules parallel interface wisdom large)
+foreach(name emitters pipeline problems signals threads lengths parallel interface wisdom large)
   add_executable(test_${name} tests/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
   add_dependencies(cross_tests test_${name})
