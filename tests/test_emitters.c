@@ -133,8 +133,9 @@ static void check_random_block(Terms *t) {
     Record records[TRIPS];
     for (int i = 0; i < 2 * TRIPS; i++) {
         records[i / 2].indices[i % 2] = random_below(2) * INDEX_BYTES;
-        for (int at = 0; at < VECTOR_BYTES; at += real_bytes)
-            memset((char *)records[i / 2].masks[i % 2] + at, random_below(4) ? 0xFF : 0, (size_t)real_bytes);
+        int32_t *mask = records[i / 2].masks[i % 2];
+        for (int word = 0; word < VECTOR_BYTES / 4; word++)
+            mask[word] = 4 * word % real_bytes ? mask[word - 1] : random_below(4) ? -1 : 0;
     }
     char *numbers = NEW(context, char, 2 * WINDOW_BYTES), *wanted = NEW(context, char, LENGTH(windows) * WINDOW_BYTES);
     for (int i = 0; i < 2 * WINDOW_BYTES / real_bytes; i++) set_real(numbers, real_bytes, i, random_real());
