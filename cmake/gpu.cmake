@@ -14,7 +14,8 @@ if(TARGET CUDA::nvrtc AND CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 12)
   target_sources(whorl_gpu_objects PRIVATE src/gpu/drivers/cuda.c)
   target_include_directories(whorl_gpu_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(whorl_gpu_objects PRIVATE WHORL_HAVE_CUDA WHORL_NVRTC_FOLDER="${CUDAToolkit_LIBRARY_DIR}"
-                                                       WHORL_NVRTC_NAME="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}")
+    WHORL_NVRTC_NAME="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}"
+    WHORL_NVRTC_BUILTINS="libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
 endif()
 
 # It has a core of its own, and the printer of C statements.

@@ -50,8 +50,8 @@ static inline whorl_status whorl_gpu_plan_convolution(whorl_gpu_plan **plan, con
 /* NULL is allowed. */
 WHORL_API void whorl_gpu_plan_destroy(whorl_gpu_plan *plan);
 
-/* Enqueues the plan's launches, and does not wait for them. The arrays are device pointers that are aligned as a
- * complex number is, or cl_mem. second is the formula's second array or state, or NULL. stream is a cudaStream_t, a
+/* Enqueues the plan's launches, and does not wait for them. The arrays are device pointers that are aligned to
+ * two reals, or cl_mem. second is the formula's second array or state, or NULL. stream is a cudaStream_t, a
  * CUstream or an in-order cl_command_queue; NULL is CUDA's default stream, or the queue that the plan was made on. A
  * plan that has a workspace must not run on two streams at once. */
 WHORL_API whorl_status whorl_gpu_execute(whorl_gpu_plan *plan, const void *in, const void *second, void *out,

@@ -1,5 +1,6 @@
 /* A libcuda.so.1 with no device behind it. It runs nothing, but refuses what CUDA's manual forbids, and reports each
- * launch and what was never given back. FREE_BYTES is its memory. */
+ * launch and what was never given back. FREE_BYTES is its memory; with HAS_CONTEXT, the thread that loads it has one.
+ */
 #include <cuda.h>
 #include <elf.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ struct CUfunc_st {
 enum { MOST_FUNCTIONS = 64, DEFAULT_SHARED_BYTES = 48 << 10, MOST_SHARED_BYTES = 227 << 10, MOST_THREADS = 1024 };
 
 static struct CUctx_st primary;
+static _Thread_local int entered_here;
 static struct CUfunc_st functions[MOST_FUNCTIONS];
 static int function_count;
 static size_t taken_bytes;
@@ -24,7 +26,7 @@ static char *code;
 static size_t code_bytes;
 
 static CUresult in_context_if(int is_valid) {
-    return !primary.entered ? CUDA_ERROR_INVALID_CONTEXT : is_valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    return !entered_here ? CUDA_ERROR_INVALID_CONTEXT : is_valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 static size_t all_bytes(void) {
@@ -40,16 +42,16 @@ CUresult cuInit(unsigned flags) {
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
 CUresult cuCtxGetDevice(CUdevice *device) { return *device = 0, in_context_if(1); }
-CUresult cuCtxGetCurrent(CUcontext *context) { return *context = primary.entered ? &primary : NULL, CUDA_SUCCESS; }
-CUresult cuCtxPushCurrent(CUcontext context) { return context->entered++, CUDA_SUCCESS; }
-CUresult cuCtxPopCurrent(CUcontext *context) { return primary.entered--, CUDA_SUCCESS; }
+CUresult cuCtxGetCurrent(CUcontext *context) { return *context = entered_here ? &primary : NULL, CUDA_SUCCESS; }
+CUresult cuCtxPushCurrent(CUcontext context) { return entered_here++, context->entered++, CUDA_SUCCESS; }
+CUresult cuCtxPopCurrent(CUcontext *context) { return entered_here--, primary.entered--, CUDA_SUCCESS; }
 CUresult cuCtxSynchronize(void) { return in_context_if(1); }
 CUresult cuStreamSynchronize(CUstream stream) { return in_context_if(1); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return primary.held--, CUDA_SUCCESS; }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     *context = &primary;
-    return primary.held++, CUDA_SUCCESS;
+    return primary.held++, entered_here ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
 CUresult cuGetErrorString(CUresult error, const char **text) {
@@ -120,6 +122,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned rows, uns
            *(CUdeviceptr *)parameters[0] >> SIZE_SHIFT);
     return in_context_if(blocks && threads <= MOST_THREADS && (int)shared_bytes <= function->shared_bytes);
 }
+
+__attribute__((constructor)) static void take_callers_context(void) { entered_here = getenv("HAS_CONTEXT") != NULL; }
 
 __attribute__((destructor)) static void report_leaks(void) {
     if (taken_bytes || code || primary.entered || primary.held) printf("something was not given back\n");

@@ -144,6 +144,8 @@ TERMS_TEST(mistakes_are_named) {
     ASSERT_FAILS(whorl_gpu_plan_create(&plan, &(whorl_problem){.n = {8}}, &(whorl_gpu){WHORL_OPENCL}, &error),
                  WHORL_INVALID, "queue");
     ASSERT_FAILS(whorl_gpu_plan_create(&plan, &(whorl_problem){.n = {-8}}, &gpu, &error), WHORL_INVALID, "positive");
+    whorl_problem backwards = {.n = {8}, .in_stride = {-1}};
+    ASSERT_FAILS(whorl_gpu_plan_create(&plan, &backwards, &gpu, &error), WHORL_INVALID, "negative");
     whorl_problem huge = {.n = {1 << 20}, .batch = {1 << 14}, .in_place = true};
     ASSERT_FAILS(whorl_gpu_plan_create(&plan, &huge, &gpu, &error), WHORL_NO_MEMORY, "device memory");
     assert_null(plan);

@@ -4,6 +4,7 @@ import ctypes.util
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +25,15 @@ def launches(formula, *words):
 
 @pytest.mark.parametrize("precision", ["f32", "f64"])
 def test_batched_powers_of_two_make_one_coalesced_trip(precision):
-    for n in 2 ** np.arange(4, 14):
+    for n in 2 ** np.arange(1, 14):
         (launch,) = launches(f"I(4096) x DFT({n})", "--type", precision)
         assert re.findall(r"\((.*?)\)", launch) == ["reads 100%", "writes 100%"]
+
+
+@pytest.mark.parametrize("precision, longest", [("f32", 16384), ("f64", 8192)])
+def test_each_smooth_length_that_fits_makes_one_trip(precision, longest):
+    lengths = [n for n in range(longest * 3 // 4, longest) if 210**14 % n == 0] + [longest // 4 + 3]
+    assert [n for n in lengths if len(launches(f"I(999) x DFT({n})", "--type", precision)) > 1] == []
 
 
 @pytest.mark.parametrize(
@@ -39,6 +46,7 @@ def test_batched_powers_of_two_make_one_coalesced_trip(precision):
         ("I(999) x DFT(64,64)", 1),
         ("I(999) x CONV(data(h,4096), circular(4096,4096))", 1),
         ("DFT(1048576)", 2),
+        ("DFT(10000000)", 2),
         ("DFT(1080,1920)", 2),
         ("DFT(256,256,256)", 3),
         ("DFT(16384,4096)", 3),
@@ -90,32 +98,73 @@ def test_generated_opencl_beside_the_installed_library(prefix):
     assert_close(np.fromfile("array", complex).reshape(3, -1), np.fft.fft(x)[:, ::-1])
 
 
-def on_stand_in(*words, free_bytes=2**32, status=0):
-    environment = os.environ | {"LD_LIBRARY_PATH": str(STAND_IN), "FREE_BYTES": str(free_bytes)}
-    return whorl("run", *words, "in.npy", "out.npy", "--device", "cuda", env=environment, status=status)
+def on_stand_in(formula, status=0, **environment):
+    """Without the loader's cache, the toolkit is off its path."""
+    words = ["ld.so", "--inhibit-cache", "--library-path", STAND_IN, os.environ["WHORL"], "run", formula]
+    words += ["in.npy", "out.npy", "--device", "cuda"]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=120, env=os.environ | environment)
+    assert done.returncode == status, done.stderr
+    return done.stdout + done.stderr
 
 
 @needs_cuda
-@pytest.mark.parametrize("formula, n", [("DFT", 8192), ("DFT", 65536), ("DCT2", 1009)])
-def test_cuda_plans_are_compiled_launched_and_given_back(formula, n):
+@pytest.mark.parametrize(
+    "formula, n, environment", [("DFT", 8192, {}), ("DFT", 65536, {"HAS_CONTEXT": "1"}), ("DCT2", 1009, {})]
+)
+def test_cuda_plans_are_compiled_launched_and_given_back(formula, n, environment):
     np.save("in.npy", x := np.zeros((30, n), complex if formula == "DFT" else float))
     expected = [line.split(":")[0] + f", on {x.nbytes} bytes" for line in launches(f"I(30) x {formula}({n})")]
-    assert on_stand_in(formula).splitlines() == expected
+    assert on_stand_in(formula, **environment).splitlines() == expected
 
 
 @needs_cuda
 def test_cuda_without_a_device_or_its_memory():
     np.save("in.npy", sample(100003))
-    assert "no CUDA-capable device" in on_stand_in("DFT", free_bytes=0, status=2)
-    assert "out of device memory: the plan needs" in on_stand_in("DFT", free_bytes=10**6, status=2)
+    assert "no CUDA-capable device" in on_stand_in("DFT", FREE_BYTES="0", status=2)
+    assert "out of device memory: the plan needs" in on_stand_in("DFT", FREE_BYTES="1000000", status=2)
     np.save("in.npy", sample(1000, 64))
-    assert "could not get 1024000 bytes: out of memory" in on_stand_in("DFT", free_bytes=10**6, status=2)
+    assert "could not get 1024000 bytes: out of memory" in on_stand_in("DFT", FREE_BYTES="1000000", status=2)
     assert not Path("out.npy").exists()
+
+
+IN_PLACE_ON_THREADS = """
+#include <cstdio>
+int main() {
+    alignas(PAIR) static REAL x[1 << 16];
+    size_t count = fread(x, sizeof *x, 1 << 16, fopen("array", "rb"));
+    return fft(x, x, 0) || fwrite(x, sizeof *x, count, fopen("result", "wb")) != count;
+}
+"""
+
+
+def on_threads(formula, x, shared_memory, edit=lambda source: source):
+    real = "float" if x.real.itemsize == 4 else "double"
+    words = ["--type", f"f{8 * x.real.itemsize}", "--shared-memory", shared_memory, "--in-place", "--name", "fft"]
+    Path("fft.cc").write_text(edit(whorl("gen", formula, "--target", "cuda", *words)) + IN_PLACE_ON_THREADS)
+    flags = [f"-I{SOURCE}/tests/cuda_on_threads", f"-DREAL={real}", f"-DPAIR={real}2", "-fsanitize=thread,alignment"]
+    call("g++", *flags, "fft.cc")
+    x.tofile("array")
+    done = subprocess.run(["setarch", "-R", "./a.out"], capture_output=True, text=True, timeout=120)
+    return done.stderr
+
+
+def test_cuda_kernels_have_no_races():
+    x = RANDOM.standard_normal((3, 30, 14))
+    cases = [
+        ("I(3) x DFT(97)", sample(3, 97).astype(np.complex64), "4K", np.fft.fft),
+        ("DFT(1000)", sample(1000), "4K", np.fft.fft),
+        ("I(3) x DCT2(30,14)", x, "16K", lambda x: scipy.fft.dctn(x, axes=(1, 2))),
+    ]
+    for formula, x, shared_memory, exact in cases:
+        assert on_threads(formula, x, shared_memory) == ""
+        assert_close(np.fromfile("result", x.dtype).reshape(x.shape), exact(x))
+    complaints = on_threads("DFT(64)", sample(64), "4K", lambda source: source.replace("BARRIER();", ""))
+    assert "data race" in complaints
 
 
 @needs_cuda
 def test_generated_cuda_and_the_race_compile():
-    formulas = {"a": "I(64) x DFT(1024)", "b": "RDFT(100003)", "c": "FIR(h, 1000)"}
+    formulas = {"a": "I(64) x DFT(1024)", "real": "RDFT(32768)", "c": "FIR(h, 1000)"}
     np.save("h.npy", RANDOM.random(40))
     for name, formula in formulas.items():
         data = ["--data", "h=h.npy"] if "FIR" in formula else []
@@ -136,4 +185,6 @@ def test_mistakes_are_named(tmp_path):
     assert "--threads does not go" in whorl("gen", "DFT(8)", "--target", "cuda", "--threads", "2", status=2)
     assert "--shared-memory is for a GPU" in whorl("gen", "DFT(8)", "--shared-memory", "9K", status=2)
     assert "at least 1024" in whorl("gen", "DFT(8)", "--target", "cuda", "--shared-memory", "9", status=2)
+    assert "a --device of run" in whorl("bench", "DFT(8)", "--device", "opencl", "--target", "cuda", status=2)
+    assert "opencl" in whorl("gen", "DFT(8)", "--target", "gpu", status=2)
     assert "MatMul" in whorl("gen", "MatMul(64)", "--target", "opencl", status=2)

@@ -123,13 +123,38 @@ template <class Real> class Race {
     Real *in, *ours, *theirs;
     Complex<Real> *spare, *factors;
 
-    double roundings_apart(size_t reals) const {
+    static whorl_problem problem_for(whorl_kind kind, const Shape &shape, long long batch) {
+        whorl_problem problem = {};
+        problem.kind = kind;
+        problem.type = IS_F32 ? WHORL_F32 : WHORL_F64;
+        problem.batch[0] = batch;
+        std::copy(shape.begin(), shape.end(), problem.n);
+        return problem;
+    }
+
+    double roundings_from(const Real *expected, size_t reals) const {
         std::vector<Real> a(reals), b(reals);
         check(cudaMemcpy(a.data(), ours, reals * sizeof(Real), cudaMemcpyDeviceToHost));
-        check(cudaMemcpy(b.data(), theirs, reals * sizeof(Real), cudaMemcpyDeviceToHost));
+        check(cudaMemcpy(b.data(), expected, reals * sizeof(Real), cudaMemcpyDeviceToHost));
         double wrong = 0, whole = 0;
         for (size_t i = 0; i < reals; i++) wrong += std::pow(a[i] - b[i], 2), whole += std::pow(b[i], 2);
         return std::sqrt(wrong / whole) / (std::numeric_limits<Real>::epsilon() / 2);
+    }
+
+    // In place, on a stream that does not wait for the default one.
+    double roundings_after_inverse(const Shape &shape, long long batch, size_t reals) const {
+        whorl_problem problem = problem_for(WHORL_IDFT, shape, batch);
+        problem.norm = WHORL_DIVIDE;
+        problem.in_place = true;
+        whorl_gpu_plan *plan;
+        cudaStream_t stream;
+        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+        check(whorl_gpu_plan_create(&plan, &problem, nullptr, &whorl_failure));
+        check(whorl_gpu_execute(plan, ours, nullptr, ours, stream, &whorl_failure));
+        check(cudaStreamSynchronize(stream));
+        check(cudaStreamDestroy(stream));
+        whorl_gpu_plan_destroy(plan);
+        return roundings_from(in, reals);
     }
 
     // With any tables made beforehand.
@@ -156,16 +181,13 @@ template <class Real> class Race {
 
     whorl_gpu_plan *our_plan(Job job, const Shape &shape, long long batch) const {
         whorl_gpu_plan *plan;
-        whorl_problem problem = {};
-        problem.type = IS_F32 ? WHORL_F32 : WHORL_F64;
-        problem.batch[0] = batch;
         if (job == CONVOLUTION) {
+            whorl_problem problem = problem_for(WHORL_DFT, {}, batch);
             whorl_convolution c = {{shape[0]}, {shape[0]}, samples.data(), WHORL_CIRCULAR, false, true};
             check(whorl_gpu_plan_convolution(&plan, &c, &problem, nullptr, &whorl_failure));
             return plan;
         }
-        problem.kind = job == COMPLEX ? WHORL_DFT : job == REAL ? WHORL_RDFT : WHORL_DCT2;
-        std::copy(shape.begin(), shape.end(), problem.n);
+        whorl_problem problem = problem_for(job == COMPLEX ? WHORL_DFT : job == REAL ? WHORL_RDFT : WHORL_DCT2, shape, batch);
         check(whorl_gpu_plan_create(&plan, &problem, nullptr, &whorl_failure));
         return plan;
     }
@@ -201,7 +223,8 @@ template <class Real> class Race {
             rival(group.job, transform, unsigned(n), unsigned(batch)),
             [&] { check(cudaMemcpyAsync(spare, in, batch * reals * sizeof(Real), cudaMemcpyDeviceToDevice)); },
         });
-        double over_cufft = times[1] / times[0], of_copy = times[2] / times[0], apart = roundings_apart(results);
+        double over_cufft = times[1] / times[0], of_copy = times[2] / times[0], apart = roundings_from(theirs, results);
+        if (group.job == COMPLEX && apart < MOST_ROUNDINGS) apart = roundings_after_inverse(shape, batch, results);
         bool is_right = apart < MOST_ROUNDINGS, meets_bar = group.bars.empty();
         for (Bar bar : group.bars) meets_bar |= over_cufft >= bar.over_cufft && of_copy >= bar.of_copy;
         printf("%-14s%-5s%9zu%5zu-D%10d%10.3f%12.2f%9.0f%%%11.1f  %s\n", group.name, IS_F32 ? "f32" : "f64", n,

@@ -20,11 +20,13 @@ enum { WHORL_DMA_MEMORY = -1, WHORL_DMA_TAGS = 4 };
 #define WHORL_DMA_ADDRESS_OF(pointer) ((whorl_dma_address)(uintptr_t)(pointer))
 
 /* These start a transfer, and may block while a queue is full. Both addresses and the size are multiples of the
- * machine's dma_align_bytes, and the size is at most its dma_most_bytes. Transfers may complete in any order. */
+ * machine's dma_align_bytes, and the size is at most its dma_most_bytes. Transfers may complete in any order, but
+ * none may begin before the core's earlier loads and stores are done. */
 void whorl_dma_get(void *local, int peer, whorl_dma_address from, size_t bytes, int tag);
 void whorl_dma_put(const void *local, int peer, whorl_dma_address to, size_t bytes, int tag);
 
-/* Returns when all of this core's transfers with that tag have arrived. Until then, the program touches neither end. */
+/* Returns when all of this core's transfers with that tag have arrived. Until then, the program touches neither end.
+ * It does so through plain pointers, so this and the barrier must be fences, for the compiler as for the processor. */
 void whorl_dma_wait(int tag);
 
 /* Returns when all cores have called it. Each then sees what the others have stored and put. No transfer is in flight.

@@ -16,17 +16,18 @@
 
 bool is_for_local_stores(const Invocation *call) {
     static const char *const own[] = {"kernels", "cores", "spread", "transfers"};
-    static const char *const foreign[] = {"target", "in-place", "split",    "threads",   "effort", "time-limit",
-                                          "wisdom", "ranks",    "exchange", "algorithm", "chunks", "node-ranks"};
+    static const char *const foreign[] = {"in-place", "split",    "threads",   "effort", "time-limit", "wisdom",
+                                          "ranks",    "exchange", "algorithm", "chunks", "node-ranks"};
     const Options *o = &call->options;
-    for (int i = 0; i < (o->is_dma ? LENGTH(foreign) : LENGTH(own)); i++) {
-        const char *name = (o->is_dma ? foreign : own)[i];
+    bool is_dma = o->platform == PLATFORM_DMA;
+    for (int i = 0; i < (is_dma ? LENGTH(foreign) : LENGTH(own)); i++) {
+        const char *name = (is_dma ? foreign : own)[i];
         if (is_option_given(o, name))
             context_fail(call->context, WHORL_INVALID, "--%s %s --target dma", name,
-                         o->is_dma ? "does not go with" : "needs");
+                         is_dma ? "does not go with" : "needs");
     }
-    if (o->is_dma && o->is_q15) context_fail(call->context, WHORL_INVALID, "--type q15 does not go with --target dma");
-    return o->is_dma;
+    if (is_dma && o->is_q15) context_fail(call->context, WHORL_INVALID, "--type q15 does not go with --target dma");
+    return is_dma;
 }
 
 static DmaEnd end_in(Context *context, const char *option, const char *text) {

@@ -10,8 +10,8 @@
 #include <stdio.h>
 
 void command_explain(Invocation *call) {
-    if (call->options.device || is_for_several_ranks(call)) {
-        (call->options.device ? explain_for_gpu : explain_for_ranks)(call);
+    if (is_for_a_gpu(&call->options) || is_for_several_ranks(call)) {
+        (is_for_a_gpu(&call->options) ? explain_for_gpu : explain_for_ranks)(call);
         return;
     }
     bool is_q15 = call->options.is_q15;

@@ -97,7 +97,7 @@ static Generated one_codelet(Invocation *call, const Term *formula, const Wishes
 static void write_files(Invocation *call, Generated code) {
     Context *context = call->context;
     const Options *o = &call->options;
-    const char *ending = o->device && gpu_api_of(o) == WHORL_CUDA ? ".cu" : ".c", *dot = strrchr(o->output, '.');
+    const char *ending = o->platform == PLATFORM_CUDA ? ".cu" : ".c", *dot = strrchr(o->output, '.');
     if (!dot || strcmp(dot, ending) != 0)
         fail_on_file(context, o->output, formatted(context, "the name must end with %s", ending));
     const char *paths[] = {o->output, formatted(context, "%.*s.h", (int)(dot - o->output), o->output)};
@@ -123,7 +123,7 @@ void command_gen(Invocation *call) {
     if (o->is_split && term_is(formula, TAKES_REAL | GIVES_REAL))
         context_fail(call->context, WHORL_INVALID, "--split needs a complex input or output");
     if (o->reversed_radix) formula = digit_reversed(&call->terms, formula, o->reversed_radix);
-    Generated code = o->device                    ? generate_for_gpu(call, formula, wishes.name)
+    Generated code = is_for_a_gpu(o)              ? generate_for_gpu(call, formula, wishes.name)
                      : o->makes_codelet           ? one_codelet(call, formula, &wishes)
                      : is_for_local_stores(call)  ? generate_for_local_stores(call, formula, &wishes)
                      : is_for_several_ranks(call) ? generate_for_ranks(call, &wishes)
@@ -132,5 +132,5 @@ void command_gen(Invocation *call) {
         write_files(call, code);
     else
         fputs(code.source.bytes, stdout);
-    if (o->output && o->is_dma) write_dma_support(call);
+    if (o->output && o->platform == PLATFORM_DMA) write_dma_support(call);
 }

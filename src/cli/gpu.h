@@ -5,7 +5,9 @@
 #include "gen/standalone.h"
 #include "whorl_gpu.h"
 
-static inline whorl_gpu_api gpu_api_of(const Options *o) { return (whorl_gpu_api)(o->device - 1); }
+static inline whorl_gpu_api gpu_api_of(const Options *o) {
+    return o->device == PLATFORM_CUDA || o->platform == PLATFORM_CUDA ? WHORL_CUDA : WHORL_OPENCL;
+}
 
 /* Plans the problem, and runs it once on copies of the arrays. A state starts as zeros. */
 void run_on_gpu(Invocation *call, const whorl_problem *problem, const void *in, const void *second, void *out);

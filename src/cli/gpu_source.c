@@ -4,6 +4,7 @@
 #include "gen/embedded.h"
 #include "gen/preamble.h"
 #include "gpu/compile.h"
+#include "gpu/summary.h"
 #include "plan/explanation.h"
 
 #include <stdio.h>

@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* LIST and EACH may be repeated, and LIST is also parted by commas. */
-typedef enum { FLAG, TEXT, CHOICE, TARGET, COUNT, INTEGERS, LENGTHS, NUMBER, SECONDS, SIZE, LIST, EACH } Sort;
+typedef enum { FLAG, TEXT, CHOICE, TARGET, PLATFORM, COUNT, INTEGERS, LENGTHS, NUMBER, SECONDS, SIZE, LIST, EACH } Sort;
 
 typedef struct {
     const char *name;
@@ -53,7 +53,7 @@ static const Option table[] = {
 
     {"name", TEXT, AT(name), FOR_GEN | FOR_CODELET},
     {"output", TEXT, AT(output), FOR_GEN | FOR_CODELET | FOR_LIBRARY, .letter = 'o'},
-    {"target", TARGET, AT(target), FOR_C | FOR_RUN | FOR_EXPLAIN},
+    {"target", PLATFORM, AT(target), FOR_C | FOR_RUN | FOR_EXPLAIN},
     {"no-fma", FLAG, AT(avoids_fma), FOR_C},
     {"schedule", CHOICE, AT(schedule), FOR_C, .choices = order_names},
     {"temporaries", CHOICE, AT(temporaries), FOR_C, .choices = WORDS("scalar", "array")},
@@ -166,6 +166,19 @@ static void add_words(Context *context, WordList *list, const char *value) {
     }
 }
 
+/* A C target is the processor's. For another platform, the checks take the option as not given. */
+static void set_platform(Context *context, Options *options, const Option *option, const char *value) {
+    WordList names = {0};
+    for (const char *const *name = target_names(context); *name; name++) PUSH(context, names, *name);
+    int c_targets = names.count;
+    static const char *const others[] = {"cuda", "opencl", "dma", NULL};
+    for (int i = 0; i < LENGTH(others); i++) PUSH(context, names, others[i]);
+    int chosen = choose(context, option->name, value, names.items);
+    options->is_given[option - table] = chosen < c_targets;
+    options->platform = chosen < c_targets ? PLATFORM_PROCESSOR : (Platform)(PLATFORM_CUDA + chosen - c_targets);
+    if (chosen < c_targets) options->target = chosen;
+}
+
 static void set_option(Context *context, Options *options, const Option *option, const char *value) {
     void *field = (char *)options + option->offset;
     options->is_given[option - table] = true;
@@ -174,6 +187,7 @@ static void set_option(Context *context, Options *options, const Option *option,
     case TEXT: *(const char **)field = value; break;
     case CHOICE: *(int *)field = choose(context, option->name, value, option->choices); break;
     case TARGET: *(int *)field = choose(context, option->name, value, target_names(context)); break;
+    case PLATFORM: set_platform(context, options, option, value); break;
     case COUNT: *(int *)field = (int)min64(count_in(context, option->name, value), INT32_MAX); break;
     case INTEGERS:
     case LENGTHS: *(IntegerList *)field = integers_in(context, option->name, value, option->sort == LENGTHS); break;
@@ -197,12 +211,7 @@ void read_options(Context *context, int count, char **words, Options *options) {
         if (code == '?') context_fail(context, WHORL_INVALID, "unknown option in '%s'; see whorl --help", word);
         int i = 0;
         while (known[i].val != code) i++;
-        if (strcmp(table[i].name, "target") == 0 && strcmp(optarg, "dma") == 0)
-            options->is_dma = true;
-        else if (strcmp(table[i].name, "target") == 0 && (strcmp(optarg, "cuda") == 0 || strcmp(optarg, "opencl") == 0))
-            options->device = *optarg == 'c' ? 1 : 2;
-        else
-            set_option(context, options, &table[i], optarg);
+        set_option(context, options, &table[i], optarg);
     }
     options->is_q15 = options->type > WHORL_F32;
     if (options->is_q15) options->type = WHORL_F64;
@@ -230,11 +239,12 @@ static void check_gpu_applies(Context *context, const Options *o, Use use, const
     static const char *const foreign[] = {"threads", "effort",  "time-limit", "wisdom",   "machine",     "unordered",
                                           "memory",  "split",   "no-fma",     "schedule", "temporaries", "ranks",
                                           "cores",   "kernels", "spread",     "transfers"};
-    if (!o->device && o->shared_bytes) context_fail(context, WHORL_INVALID, "--shared-memory is for a GPU");
-    if (!o->device) return;
-    if (use != FOR_GEN && use != FOR_EXPLAIN && !is_option_given(o, "device"))
+    if (!is_for_a_gpu(o) && o->shared_bytes) context_fail(context, WHORL_INVALID, "--shared-memory is for a GPU");
+    if (!is_for_a_gpu(o)) return;
+    if (use != FOR_GEN && use != FOR_EXPLAIN && o->platform)
         context_fail(context, WHORL_INVALID,
-                     "a GPU is a --target of whorl gen and explain, and a --device of run, bench and verify");
+                     "a GPU is a --target of whorl gen for a whole formula and of explain, and a --device of run, bench "
+"and verify");
     if (o->is_q15) context_fail(context, WHORL_INVALID, "a GPU takes f32 and f64, not q15");
     for (int i = 0; i < LENGTH(foreign); i++)
         if (is_option_given(o, foreign[i]))
@@ -249,7 +259,7 @@ void check_options_apply(Context *context, const Options *options, Use use, cons
                          : table[i].uses & FOR_CODELET ? " without --codelet"
                          : table[i].uses & FOR_LIBRARY ? " without --library"
                                                        : "");
-    if (options->is_dma && use != FOR_GEN && use != FOR_MODEL)
+    if (options->platform == PLATFORM_DMA && use != FOR_GEN && use != FOR_MODEL)
         context_fail(context, WHORL_INVALID, "--target dma is for whorl model, and for whorl gen of a whole formula");
     check_gpu_applies(context, options, use, command);
     check_q15_applies(context, options, use, command);

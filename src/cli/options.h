@@ -26,6 +26,9 @@ enum { SHIFT_IN = 1, SHIFT_OUT = 2, MAX_OPTIONS = 80 };
 
 typedef enum { STRATEGY_DYNAMIC, STRATEGY_EXHAUSTIVE, STRATEGY_RANDOM } Strategy;
 
+/* --device names one of the first three, and --target any. */
+typedef enum { PLATFORM_PROCESSOR, PLATFORM_CUDA, PLATFORM_OPENCL, PLATFORM_DMA } Platform;
+
 typedef LIST(int64_t) IntegerList;
 typedef LIST(const char *) WordList;
 
@@ -62,15 +65,17 @@ typedef struct {
     int ranks, exchange, algorithm, chunks, node_ranks;
     bool has_mpi;
 
-    bool is_dma; /* then the target is that of the kernels */
+    Platform device, platform; /* beyond a processor, the target is that of the kernels */
     int cores, spread, transfers;
-
-    int device; /* 0 for none, or one more than a whorl_gpu_api; from --device, or for gen and explain, from --target */
     int64_t shared_bytes;
 
     bool is_given[MAX_OPTIONS];
     char *const *operands; /* those after the formula */
 } Options;
+
+static inline bool is_for_a_gpu(const Options *o) {
+    return o->device || o->platform == PLATFORM_CUDA || o->platform == PLATFORM_OPENCL;
+}
 
 /* Leaves optind at the first operand. */
 void read_options(Context *context, int count, char **words, Options *options);

@@ -35,8 +35,8 @@ struct Driver {
     void *(*allocate)(Context *context, Device *device, size_t bytes, const void *contents);
     /* Sets the launches' kernels. */
     void (*load)(Context *context, Device *device, const char *source, LaunchShape *launches, int count);
-    /* Fails unless the array can have reals at these offsets in bytes, from low up to end. */
-    void (*check_array)(Context *context, Device *device, const char *name, const void *array, int64_t low, int64_t end,
+    /* Fails unless the array can have reals up to this offset in bytes. */
+    void (*check_array)(Context *context, Device *device, const char *name, const void *array, int64_t end,
                         int alignment);
     void (*launch)(Context *context, Device *device, const LaunchShape *launches, int count, void *const *arrays,
                    void *stream);

@@ -3,6 +3,7 @@
 #include "gpu/launches.h"
 
 #include "base/integers.h"
+#include "gpu/storage.h"
 
 #include <stdlib.h>
 
@@ -80,19 +81,36 @@ static int64_t bytes_of_copy(const Schedule *s, const Launch *launch, const Pass
     return trips_between(pass, launch->depth, pass->depth) * max64(pass->data_loads, 1) * s->all.target->real_bytes;
 }
 
-/* Enough threads for the longest kernel among the passes that count; shorter ones take several rounds. */
+static Launch with_threads_for(Context *context, Schedule *s, Launch launch, const Pass *pass) {
+    /* Past the first, fewer blocks fit a processor's registers, and that is worth it only to save a trip. */
+    enum { USUAL_KEPT_BYTES = 256, MOST_KEPT_BYTES = 768, KEPT_BYTES_OF_A_BLOCK = 224 << 10 };
+    const Machine *machine = &s->all.target->machine;
+    int64_t tasks = tasks_of(&launch, pass), most = machine->block_threads;
+    launch.threads = (int)min64(round_up(ceiling_division(tasks, ceiling_division(tasks, most)), WARP), most);
+    launch.shared_bytes = place_in_shared_memory(context, s, &launch, USUAL_KEPT_BYTES);
+    if (launch.shared_bytes > machine->local_store_bytes && launch.tile == 1)
+        launch.shared_bytes =
+            place_in_shared_memory(context, s, &launch, min64(MOST_KEPT_BYTES, KEPT_BYTES_OF_A_BLOCK / launch.threads));
+    return launch;
+}
+
+/* Enough threads for the longest kernel among the passes that count, so that shorter ones take several rounds; or for
+ * the shortest, if that saves shared memory. */
 static Launch with_tile(Context *context, Schedule *s, Launch launch, int64_t tile) {
-    const Pass *first = s->all.passes.items + launch.first, *end = s->all.passes.items + launch.end, *leader = NULL;
+    const Pass *first = s->all.passes.items + launch.first, *end = s->all.passes.items + launch.end;
+    const Pass *longest = NULL, *shortest = NULL;
     int64_t most_bytes = 0;
     for (const Pass *pass = first; pass < end; pass++) most_bytes = max64(most_bytes, bytes_of_copy(s, &launch, pass));
-    for (const Pass *pass = first; pass < end; pass++)
-        if (4 * bytes_of_copy(s, &launch, pass) > 3 * most_bytes && (!leader || pass->data_loads > leader->data_loads))
-            leader = pass;
+    for (const Pass *pass = first; pass < end; pass++) {
+        if (4 * bytes_of_copy(s, &launch, pass) <= 3 * most_bytes) continue;
+        if (!longest || pass->data_loads > longest->data_loads) longest = pass;
+        if (!shortest || pass->data_loads < shortest->data_loads) shortest = pass;
+    }
     launch.tile = tile;
-    int64_t tasks = tasks_of(&launch, leader ? leader : first), most = s->all.target->machine.block_threads;
-    launch.threads = (int)min64(round_up(ceiling_division(tasks, ceiling_division(tasks, most)), WARP), most);
-    launch.shared_bytes = place_in_shared_memory(context, s, &launch);
-    return launch;
+    if (shortest == longest) return with_threads_for(context, s, launch, longest ? longest : first);
+    int64_t with_more = with_threads_for(context, s, launch, shortest).shared_bytes;
+    launch = with_threads_for(context, s, launch, longest);
+    return with_more < launch.shared_bytes ? with_threads_for(context, s, launch, shortest) : launch;
 }
 
 /* Doubles the tile until it fills a sector; and then, while several blocks fit a processor and there are enough of

@@ -45,13 +45,3 @@ const int *thread_order(Context *context, const Schedule *s, const Launch *launc
 static inline int64_t tasks_of(const Launch *launch, const Pass *pass) {
     return launch->tile * trips_between(pass, launch->depth, pass->depth);
 }
-
-/* The rest is storage.c's. */
-
-/* Lays out the launch's own buffers, sets which passes wait, and returns the bytes. */
-int64_t place_in_shared_memory(Context *context, Schedule *s, const Launch *launch);
-/* Lays out all the others. */
-void place_in_workspace(Context *context, Schedule *s);
-
-/* A line for each launch, with the share of each sector of device memory that its first warp uses. */
-void schedule_print(Text *text, const Schedule *s);

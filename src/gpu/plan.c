@@ -3,6 +3,7 @@
 
 #include "base/integers.h"
 #include "formula/syntax.h"
+#include "gpu/summary.h"
 #include "plan/request.h"
 #include "plan/signals.h"
 
@@ -76,6 +77,8 @@ static void compile(Context *context, void *argument) {
     if (!request.formula) return;
     plan->extents[ARRAY_IN] = extent_of(context, request.arrays.in, request.target.real_bytes);
     plan->extents[ARRAY_OUT] = extent_of(context, request.arrays.out, request.target.real_bytes);
+    if (m->api == WHORL_OPENCL && min64(plan->extents[ARRAY_IN].low, plan->extents[ARRAY_OUT].low) < 0)
+        context_fail(context, WHORL_INVALID, "a cl_mem has nothing before its start, so no stride can be negative");
     const DeviceCode *code = compile_for_device(&terms, request, m->api, KERNEL_PREFIX);
     check_room(context, &m->limits, code->schedule.workspace_bytes, code->tables.size, m->problem->memory_limit);
     install(context, plan, code);
@@ -169,7 +172,7 @@ static void execute(Context *context, void *argument) {
         if (!e->arrays[i] != !plan->extents[i].end)
             context_fail(context, WHORL_INVALID, e->arrays[i] ? "the plan has no %s" : "the %s is NULL", names[i]);
         if (e->arrays[i])
-            plan->device->driver->check_array(context, plan->device, names[i], e->arrays[i], plan->extents[i].low,
+            plan->device->driver->check_array(context, plan->device, names[i], e->arrays[i],
                                               plan->extents[i].end, plan->alignment);
     }
     e->arrays[ARRAY_WORKSPACE] = plan->workspace;

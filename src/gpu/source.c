@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "gen/c/dialect.h"
+#include "gpu/transfers.h"
 
 #include <stdlib.h>
 
@@ -10,13 +11,13 @@ enum { INDENT = 4, BODY = 3 * INDENT };
 static const char *const preludes[] = {
     [WHORL_CUDA] = "#pragma nv_diag_suppress 177 /* not every pass uses every index */\n"
                    "#define KERNEL(threads) extern \"C\" __global__ void __launch_bounds__(threads)\n"
-                   "#define GLOBAL\n#define SHARED\n"
+                   "#define GLOBAL\n#define SHARED\n#define UNIQUE __restrict__\n"
                    "#define DECLARE_SHARED(pairs) extern __shared__ pair store[]\n"
                    "#define THREAD threadIdx.x\n#define BLOCK blockIdx.x\n#define BARRIER() __syncthreads()\n"
                    "typedef long long wide;\ntypedef unsigned long long wide_count;\n",
     [WHORL_OPENCL] = "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n"
                      "#define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void\n"
-                     "#define GLOBAL __global\n#define SHARED __local\n"
+                     "#define GLOBAL __global\n#define SHARED __local\n#define UNIQUE restrict\n"
                      "#define DECLARE_SHARED(pairs) __local pair store[pairs]\n"
                      "#define THREAD get_local_id(0)\n#define BLOCK get_group_id(0)\n"
                      "#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\n"
@@ -170,7 +171,7 @@ void print_device_source(Text *text, whorl_gpu_api api, const char *name, const 
         text_print(
             text,
             "\nKERNEL(%d) %s_launch%d(GLOBAL real *in, GLOBAL real *out, GLOBAL real *second, GLOBAL real *workspace,\n"
-            "        GLOBAL const real *__restrict__ tables) {\n    typedef %s place;\n    typedef %s count;\n",
+            "        GLOBAL const real *UNIQUE tables) {\n    typedef %s place;\n    typedef %s count;\n",
             p.launch->threads, name, l + 1, is_wide ? "wide" : "int", is_wide ? "wide_count" : "unsigned");
         if (p.launch->shared_bytes)
             text_print(text, "    DECLARE_SHARED(%lld);\n    SHARED real *const near = (SHARED real *)store;\n",

@@ -1,18 +1,21 @@
-/* Where buffers lie: each at the first place that is free while it lives. */
-#include "gpu/launches.h"
+#include "gpu/storage.h"
 
 #include "base/integers.h"
 
-typedef LIST(int) Placed;
+typedef struct {
+    const Launch *launch; /* NULL for the workspace */
+    int64_t kept_bytes;
+    LIST(int) placed;
+} Room;
 
 static bool is_within(Life life, int first, int end) { return life.first >= first && life.last < end; }
 
 /* A thread can keep all that it loads in the pass, until the others have loaded too. */
-static bool can_wait(const Schedule *s, const Launch *launch, int index) {
-    enum { REGISTER_BYTES = 256 };
+static bool can_wait(const Schedule *s, const Room *room, int index) {
+    const Launch *launch = room->launch;
     const Pass *pass = &s->all.passes.items[index];
     int64_t rounds = ceiling_division(tasks_of(launch, pass), launch->threads);
-    return rounds == 1 || rounds * pass->data_loads * s->all.target->real_bytes <= REGISTER_BYTES;
+    return rounds == 1 || rounds * pass->data_loads * s->all.target->real_bytes <= room->kept_bytes;
 }
 
 static bool hands_over(Life from, Life to) { return from.last == to.first && !from.last_writes && !to.first_reads; }
@@ -24,37 +27,39 @@ static int launch_with(const Schedule *s, int pass) {
 }
 
 /* Blocks of one launch are at different passes, so the workspace is free again only between launches. */
-static bool are_apart_in_time(const Schedule *s, const Launch *launch, Life a, Life b) {
-    if (a.first > b.first) return are_apart_in_time(s, launch, b, a);
-    if (!launch) return launch_with(s, a.last) < launch_with(s, b.first);
-    return a.last < b.first || (hands_over(a, b) && can_wait(s, launch, b.first));
+static bool are_apart_in_time(const Schedule *s, const Room *room, Life a, Life b) {
+    if (a.first > b.first) return are_apart_in_time(s, room, b, a);
+    if (!room->launch) return launch_with(s, a.last) < launch_with(s, b.first);
+    return a.last < b.first || (hands_over(a, b) && can_wait(s, room, b.first));
 }
 
 static bool overlap(const Storage *a, const Storage *b) {
     return a->start < b->start + b->size && b->start < a->start + a->size;
 }
 
-/* Returns its end. launch is NULL for the workspace. */
-static int64_t fit(Context *context, Schedule *s, const Launch *launch, Placed *placed, int buffer) {
+/* Returns its end. */
+static int64_t fit(Context *context, Schedule *s, Room *room, int buffer) {
     Storage *own = &s->storage[buffer];
     own->start = 0;
-    for (int i = 0; i < placed->count; i++) {
-        const Storage *other = &s->storage[placed->items[i]];
-        if (!overlap(own, other) || are_apart_in_time(s, launch, s->all.lives[buffer], s->all.lives[placed->items[i]]))
+    for (int i = 0; i < room->placed.count; i++) {
+        const Storage *other = &s->storage[room->placed.items[i]];
+        if (!overlap(own, other) ||
+            are_apart_in_time(s, room, s->all.lives[buffer], s->all.lives[room->placed.items[i]]))
             continue;
         own->start = other->start + other->size;
         i = -1;
     }
-    for (int i = 0; launch && i < placed->count; i++) {
-        Life a = s->all.lives[buffer], b = s->all.lives[placed->items[i]];
-        if (overlap(own, &s->storage[placed->items[i]]) && (a.last == b.first || b.last == a.first))
+    for (int i = 0; room->launch && i < room->placed.count; i++) {
+        Life a = s->all.lives[buffer], b = s->all.lives[room->placed.items[i]];
+        if (overlap(own, &s->storage[room->placed.items[i]]) && (a.last == b.first || b.last == a.first))
             s->waits[max64(a.first, b.first)] = true;
     }
-    PUSH(context, *placed, buffer);
+    PUSH(context, room->placed, buffer);
     return checked_sum(context, own->start, own->size);
 }
 
-/* In shared memory, copies are an odd number of pairs apart, and so in different banks. Otherwise, whole sectors. */
+/* In shared memory, copies are an odd number of pairs apart, so that threads across them meet different banks.
+ * Otherwise, whole sectors. */
 static int64_t spaced(const Schedule *s, int64_t reals, bool is_shared) {
     return is_shared ? 2 * (ceiling_division(reals, 2) | 1) : round_up(reals, SECTOR_BYTES / s->all.target->real_bytes);
 }
@@ -71,8 +76,8 @@ static void lay_out(Context *context, Schedule *s, const Launch *launch, int ind
     own->size = launch ? checked_product(context, step, launch->tile) : step;
 }
 
-int64_t place_in_shared_memory(Context *context, Schedule *s, const Launch *launch) {
-    Placed placed = {0};
+int64_t place_in_shared_memory(Context *context, Schedule *s, const Launch *launch, int64_t kept_bytes) {
+    Room room = {launch, kept_bytes};
     int64_t reals = 0;
     for (int p = launch->first; p < launch->end; p++) s->waits[p] = false;
     for (int p = launch->first; p < launch->end; p++) {
@@ -83,16 +88,16 @@ int64_t place_in_shared_memory(Context *context, Schedule *s, const Launch *laun
             s->all.program->buffers.items[b].depth < launch->depth)
             continue;
         lay_out(context, s, launch, b);
-        reals = max64(reals, fit(context, s, launch, &placed, b));
+        reals = max64(reals, fit(context, s, &room, b));
     }
     return reals * s->all.target->real_bytes;
 }
 
 void place_in_workspace(Context *context, Schedule *s) {
-    Placed placed = {0};
+    Room room = {0};
     for (int b = 0; b < s->all.program->buffers.count; b++) {
         if (s->all.lives[b].first == NONE || s->storage[b].is_shared) continue;
         lay_out(context, s, NULL, b);
-        s->workspace_bytes = max64(s->workspace_bytes, fit(context, s, NULL, &placed, b) * s->all.target->real_bytes);
+        s->workspace_bytes = max64(s->workspace_bytes, fit(context, s, &room, b) * s->all.target->real_bytes);
     }
 }

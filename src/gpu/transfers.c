@@ -1,5 +1,4 @@
-/* A pass's loads and stores, two reals at a time where they are an aligned pair, and the arithmetic between them. */
-#include "gpu/source.h"
+#include "gpu/transfers.h"
 
 #include "gen/c/statements.h"
 

@@ -65,9 +65,9 @@ const Rule *const stream_rules[] = {
     &stream_extended,  &stream_lapped,      &stream_chain,     NULL,
 };
 
-extern const Rule gpu_passes, gpu_trips, gpu_columns;
+extern const Rule gpu_passes, gpu_short_rows, gpu_trips, gpu_columns;
 
-const Rule *const gpu_rules[] = {&gpu_passes, &gpu_trips, &gpu_columns, NULL};
+const Rule *const gpu_rules[] = {&gpu_passes, &gpu_short_rows, &gpu_trips, &gpu_columns, NULL};
 const Rule *const gpu_stream_rules[] = {
     &row_column, &stream_real, &stream_half_complex, &stream_quarter_wave, &stream_extended, &stream_lapped, NULL};
 

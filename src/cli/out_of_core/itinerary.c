@@ -120,20 +120,9 @@ static void split_axis(Trip *trip, int axis, const int64_t *digits, int count, b
     }
 }
 
-/* Primes too large for good packets come first, where there are no twiddles. */
-static int digits_of(const Planner *p, int64_t n, int64_t *digits) {
-    int count = 0;
-    do {
-        int64_t length = first_trip_length(n, p->longest_digit);
-        digits[count] = length ? length : largest_prime_factor(n);
-        n /= digits[count++];
-    } while (n > 1);
-    return count;
-}
-
 static void add_dft(Planner *p, int axis, const Embedding *e, End in, End out, bool gives_real) {
-    int64_t digits[MAX_DIGITS];
-    int count = digits_of(p, e->length, digits);
+    int64_t digits[MOST_TRIPS];
+    int count = trip_lengths(e->length, p->longest_digit, digits);
     for (int64_t i = 0, done = 1; i < count; done *= digits[i++]) {
         Trip trip = trip_between(p, axis, e->length, i ? plain(e->length) : in, i + 1 < count ? plain(e->length) : out);
         if (i == 0) {
@@ -175,7 +164,8 @@ static void add_long_axis(Planner *p, int axis) {
         add_trip(p, &trip, NO_ROOM);
     } else {
         Embedding e = embedding_of(ATOM(&p->call->terms, (TermKind)d->kind, d->n), p->problem->norm == WHORL_ORTHO);
-        bool is_one_trip = digits_of(p, e.length, (int64_t[MAX_DIGITS]){0}) == 1; /* by kinds, so with no real parts */
+        bool is_one_trip = trip_lengths(e.length, p->longest_digit, (int64_t[MOST_TRIPS]){0}) ==
+                           1; /* by kinds, so with no real parts */
         bool weighs_before = !weights_are_ones(&e.before, in.period);
         bool weighs_after = !weights_are_ones(&e.after, out.period) || (e.gives_real && is_one_trip);
         if (weighs_before) add_weights(p, axis, &e.before, in, plain(in.period), false);

@@ -21,7 +21,6 @@ typedef struct {
     const DmaJob *job;
     Context *context;
     Map programs; /* by their formula and layouts */
-    int64_t least_bytes;
 } Chooser;
 
 static const Program *compiled(Chooser *c, const Request *request) {
@@ -46,7 +45,6 @@ static bool fits(Chooser *c, DmaPlan *plan, int slots) {
             plan->passes[i].program = compiled(c, &plan->passes[i].request);
         lay_out_arena(c->job, plan, slots);
     }
-    c->least_bytes = min64(c->least_bytes, plan->arena_bytes);
     return plan->arena_bytes <= c->job->room;
 }
 
@@ -87,26 +85,28 @@ static void check_formula(Context *context, const Term *formula) {
 DmaPlan dma_plan_for(const DmaJob *job) {
     Context *context = job->terms->context;
     check_formula(context, job->formula);
-    Chooser c = {job, context, .least_bytes = INT64_MAX};
+    Chooser c = {job, context};
     Tours tours = tours_for(job);
     uint64_t align = (uint64_t)job->limits.align_bytes;
     DmaPlan best = {0}, plan = {0};
     double least = INFINITY;
+    bool any_fits = false;
     for (const Tour *tour = tours.items; tour < tours.items + tours.count; tour++) {
         if (!fit_tour(&c, tour, &plan)) continue;
+        any_fits = true;
         Tally busiest = tally_of(context, &plan.script, 1);
         double cost = estimate_of(job, &plan, &busiest);
         if (cost >= least || busiest.address_bits % align) continue;
         if (tally_of(context, &plan.script, job->cores).address_bits % align == 0) least = cost, best = plan;
     }
     if (best.tour) return best;
-    if (c.least_bytes > job->room)
+    if (!any_fits)
         context_fail(context, WHORL_TOO_LARGE,
-                     "that does not fit the stores: an arena needs at least %lld bytes, and may have %lld; only a "
-                     "complex DFT is cut into shorter ones",
-                     (long long)c.least_bytes, (long long)job->room);
+                     "that does not fit the stores: no cut has an arena within %lld bytes and twiddles within 32 MiB. "
+                     "Only complex DFTs are cut, and between stores only along one or two axes",
+                     (long long)job->room);
     context_fail(context, WHORL_INVALID,
                  "of the cuts that fit the stores, none keeps its transfers to multiples of dma_align_bytes = %d; "
-                 "other lengths or blocks may",
+                 "f64, an even batch, or other lengths or blocks may",
                  job->limits.align_bytes);
 }

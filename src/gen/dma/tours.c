@@ -134,12 +134,9 @@ static Operation in_batch(const Cutter *c, int axis) {
 static Factors factors_of(const Term *term, int64_t longest) {
     Factors f = {term->rows, {term->rows}, 1};
     if (!is_dft(term) || f.n == 1) return f;
-    f.count = 0;
-    for (int64_t rest = f.n; rest > 1; rest /= f.sizes[f.count++]) {
-        if (f.count == MOST_FACTORS) return (Factors){0};
-        int64_t length = first_trip_length(rest, longest);
-        f.sizes[f.count] = length ? length : largest_prime_factor(rest);
-    }
+    int64_t lengths[MOST_TRIPS];
+    if ((f.count = trip_lengths(f.n, longest, lengths)) > MOST_FACTORS) return (Factors){0};
+    for (int i = 0; i < f.count; i++) f.sizes[i] = lengths[i];
     return f;
 }
 
@@ -265,7 +262,7 @@ Tours tours_for(const DmaJob *job) {
     if (spread <= SPREAD_ACROSS && in_memory) offer_through_memory(&c);
     if (!c.tours.count)
         context_fail(c.context, WHORL_INVALID,
-                     "the formula cannot be spread over cores: that takes a DFT whose length is not prime, or two "
-                     "axes; try --spread each");
+                     "the formula cannot be spread over cores in that way: between stores, that takes a DFT whose "
+ "length is not prime, or exactly two axes; try --spread each");
     return c.tours;
 }

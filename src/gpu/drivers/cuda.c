@@ -25,9 +25,10 @@ static const char *failure_to_load;
 static void load_libraries(void) {
     failure_to_load = load_functions("libcuda.so.1", (const char *const[]){DRIVER_FUNCTIONS(AS_NAME) NULL}, &cu);
     const char *const names[] = {COMPILER_FUNCTIONS(AS_NAME) NULL};
-    /* The toolkit's folder is often not on the loader's path. */
-    if (!failure_to_load && load_functions(WHORL_NVRTC_NAME, names, &rtc))
-        failure_to_load = load_functions(WHORL_NVRTC_FOLDER "/" WHORL_NVRTC_NAME, names, &rtc);
+    if (failure_to_load || !load_functions(WHORL_NVRTC_NAME, names, &rtc)) return;
+    /* The toolkit's folder is often not on the loader's path, where NVRTC would look for its other half. */
+    failure_to_load = load_functions(WHORL_NVRTC_FOLDER "/" WHORL_NVRTC_BUILTINS, (const char *const[]){NULL}, NULL);
+    if (!failure_to_load) failure_to_load = load_functions(WHORL_NVRTC_FOLDER "/" WHORL_NVRTC_NAME, names, &rtc);
 }
 
 typedef struct {
@@ -155,7 +156,7 @@ static void load(Context *context, Device *base, const char *source, LaunchShape
     }
 }
 
-static void check_array(Context *context, Device *base, const char *name, const void *array, int64_t low, int64_t end,
+static void check_array(Context *context, Device *base, const char *name, const void *array, int64_t end,
                         int alignment) {
     if ((uintptr_t)array % alignment)
         context_fail(context, WHORL_INVALID, "the %s must be aligned to %d bytes", name, alignment);

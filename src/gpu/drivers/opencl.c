@@ -152,11 +152,9 @@ static void load(Context *context, Device *base, const char *source, LaunchShape
     }
 }
 
-static void check_array(Context *context, Device *base, const char *name, const void *array, int64_t low, int64_t end,
+static void check_array(Context *context, Device *base, const char *name, const void *array, int64_t end,
                         int alignment) {
     size_t bytes = 0;
-    if (low < 0)
-        context_fail(context, WHORL_INVALID, "the %s starts at its buffer's start, so no stride can be negative", name);
     if (cl.clGetMemObjectInfo((cl_mem)array, CL_MEM_SIZE, sizeof bytes, &bytes, NULL) != CL_SUCCESS ||
         bytes < (size_t)end)
         context_fail(context, WHORL_INVALID, "the %s has %zu bytes, and needs %lld", name, bytes, (long long)end);

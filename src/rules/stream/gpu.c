@@ -68,10 +68,26 @@ static const Term *pass_by_pass(Terms *t, const Term *dft, const Setting *settin
 
 const Rule gpu_passes = {"block-passes", SUBJECT_DFT, if_within_a_block, pass_by_pass};
 
+/* A thread that has a whole short row would use little of each sector, so the rows go in and out by way of buffers. */
+static void if_short_rows(const Term *term, const Setting *setting, Choices *choices) {
+    Repeated rows = as_repeated(term);
+    if (!rows.body || !rows.in_front || !is_dft(rows.body) || !setting->in_crowding || !setting->out_crowding) return;
+    int64_t n = rows.body->rows;
+    if (n > 1 && (n < SHORTEST_SHARED || (n <= MAX_GPU_RADIX && is_prime(n)))) offer(choices, 0, 0);
+}
+
+static const Term *staged(Terms *t, const Term *term, const Setting *setting, Choice unused) {
+    const Term *dft = term->child[1], *copy = kron(t, kernel(t, identity(t, 1)), identity(t, dft->rows)),
+               *stage = boundary(t, TERM_BUFFER, dft->rows);
+    return kron(t, term->child[0], PRODUCT(t, copy, stage, kernel(t, dft), stage, copy));
+}
+
+const Rule gpu_short_rows = {"staged-rows", SUBJECT_ANY, if_short_rows, staged};
+
 /* Narrower panels are worth it only where they save a trip. The choice is the longest factor. */
 static void offer_longest(int64_t n, const Setting *setting, Choices *choices) {
     int64_t wide = longest_column(setting, 2), narrow = longest_column(setting, 4);
-    if (!is_prime(n)) offer(choices, min64(n > wide * wide && n <= narrow * narrow ? narrow : wide, n / 2), 0);
+    if (!is_prime(n)) offer(choices, min64(trips_needed(n, narrow) < trips_needed(n, wide) ? narrow : wide, n / 2), 0);
 }
 
 static void if_beyond_a_block(const Term *dft, const Setting *setting, Choices *choices) {

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* By taking the largest factor each time. 0 if a prime factor is too large. */
-static int trips_needed(int64_t n, int64_t longest) {
+int trips_needed(int64_t n, int64_t longest) {
     if (largest_prime_factor(n) > longest) return 0;
     int trips = 1;
     for (int64_t factor = longest; n > longest; n /= factor, factor = longest, trips++)
@@ -19,6 +19,16 @@ int64_t first_trip_length(int64_t n, int64_t longest) {
     int64_t length = (int64_t)ceil(pow((double)n, 1.0 / trips) - 1e-6);
     while (length < longest && (n % length || trips_needed(n / length, longest) >= trips)) length++;
     return length;
+}
+
+int trip_lengths(int64_t n, int64_t longest, int64_t lengths[MOST_TRIPS]) {
+    int count = 0;
+    do {
+        int64_t length = first_trip_length(n, longest);
+        lengths[count] = length ? length : largest_prime_factor(n);
+        n /= lengths[count++];
+    } while (n > 1);
+    return count;
 }
 
 const Term *twiddles_of_columns(Terms *t, int64_t rows, Columns columns, int64_t order) {

@@ -5,6 +5,11 @@
 
 /* The first of the fewest factors of n that are all at most `longest`, as even as they can be. 0 if there are none. */
 int64_t first_trip_length(int64_t n, int64_t longest);
+/* 0 if a prime factor is longer. */
+int trips_needed(int64_t n, int64_t longest);
+/* All the trips' lengths, and their count. Primes that are too long come first, where there are no twiddles. */
+enum { MOST_TRIPS = 64 };
+int trip_lengths(int64_t n, int64_t longest, int64_t lengths[MOST_TRIPS]);
 
 /* Some columns of a matrix that has `all` of them. */
 typedef struct {

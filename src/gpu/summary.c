@@ -1,5 +1,4 @@
-/* How well a schedule's warps use the sectors of device memory that they touch. */
-#include "gpu/launches.h"
+#include "gpu/summary.h"
 
 #include "base/integers.h"
 
