@@ -187,7 +187,10 @@ template <class Real> class Race {
             check(whorl_gpu_plan_convolution(&plan, &c, &problem, nullptr, &whorl_failure));
             return plan;
         }
-        whorl_problem problem = problem_for(job == COMPLEX ? WHORL_DFT : job == REAL ? WHORL_RDFT : WHORL_DCT2, shape, batch);
+        whorl_problem problem = problem_for(job == COMPLEX ? WHORL_DFT
+                                            : job == REAL  ? WHORL_RDFT
+                                                           : WHORL_DCT2,
+                                            shape, batch);
         check(whorl_gpu_plan_create(&plan, &problem, nullptr, &whorl_failure));
         return plan;
     }

@@ -242,9 +242,10 @@ static void check_gpu_applies(Context *context, const Options *o, Use use, const
     if (!is_for_a_gpu(o) && o->shared_bytes) context_fail(context, WHORL_INVALID, "--shared-memory is for a GPU");
     if (!is_for_a_gpu(o)) return;
     if (use != FOR_GEN && use != FOR_EXPLAIN && o->platform)
-        context_fail(context, WHORL_INVALID,
-                     "a GPU is a --target of whorl gen for a whole formula and of explain, and a --device of run, bench "
-"and verify");
+        context_fail(
+            context, WHORL_INVALID,
+            "a GPU is a --target of whorl gen for a whole formula and of explain, and a --device of run, bench "
+            "and verify");
     if (o->is_q15) context_fail(context, WHORL_INVALID, "a GPU takes f32 and f64, not q15");
     for (int i = 0; i < LENGTH(foreign); i++)
         if (is_option_given(o, foreign[i]))

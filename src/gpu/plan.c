@@ -172,8 +172,8 @@ static void execute(Context *context, void *argument) {
         if (!e->arrays[i] != !plan->extents[i].end)
             context_fail(context, WHORL_INVALID, e->arrays[i] ? "the plan has no %s" : "the %s is NULL", names[i]);
         if (e->arrays[i])
-            plan->device->driver->check_array(context, plan->device, names[i], e->arrays[i],
-                                              plan->extents[i].end, plan->alignment);
+            plan->device->driver->check_array(context, plan->device, names[i], e->arrays[i], plan->extents[i].end,
+                                              plan->alignment);
     }
     e->arrays[ARRAY_WORKSPACE] = plan->workspace;
     e->arrays[ARRAY_TABLES] = plan->tables;

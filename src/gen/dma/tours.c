@@ -263,6 +263,6 @@ Tours tours_for(const DmaJob *job) {
     if (!c.tours.count)
         context_fail(c.context, WHORL_INVALID,
                      "the formula cannot be spread over cores in that way: between stores, that takes a DFT whose "
- "length is not prime, or exactly two axes; try --spread each");
+                     "length is not prime, or exactly two axes; try --spread each");
     return c.tours;
 }
