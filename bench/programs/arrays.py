@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from pyfftw import builders  # type: ignore[import-not-found]
+from pyfftw import builders
 
 ELEMENTS = 200_000_000  # in each kind of transform
 JOBS = [
