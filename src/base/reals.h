@@ -2,6 +2,9 @@
 #pragma once
 
 #include "base/q15.h"
+#include "whorl.h"
+
+static inline int real_bytes_of(whorl_type type) { return type == WHORL_F32 ? sizeof(float) : sizeof(double); }
 
 static inline double real_at(const void *array, int real_bytes, int64_t i) {
     if (is_fixed_point(real_bytes)) return (double)((const int16_t *)array)[i] / Q15_ONE;

@@ -1,6 +1,7 @@
 /* Arrays in memory, and the conversion of a file's numbers to theirs. */
 #pragma once
 
+#include "base/reals.h"
 #include "cli/npy_header.h"
 
 /* In C order, of real or interleaved complex numbers. */
@@ -12,7 +13,7 @@ typedef struct {
     void *data;
 } Array;
 
-static inline int item_bytes(whorl_type type, bool is_real) { return (type == WHORL_F32 ? 4 : 8) * (is_real ? 1 : 2); }
+static inline int item_bytes(whorl_type type, bool is_real) { return real_bytes_of(type) * (is_real ? 1 : 2); }
 static inline int64_t array_bytes(const Array *array) { return array->count * item_bytes(array->type, array->is_real); }
 
 static inline ArrayShape array_shape(const Array *array) {

@@ -130,7 +130,7 @@ double probe_error(const Probe *probe, const void *out) {
 }
 
 double plan_error(Invocation *call, const whorl_plan *plan, const Term *formula) {
-    Target target = {.real_bytes = call->options.type == WHORL_F32 ? sizeof(float) : sizeof(double)};
+    Target target = {.real_bytes = real_bytes_of(call->options.type)};
     Probe probe = probe_create(&call->terms, &(Request){target, formula});
     void *in = NEW(call->context, char, (int64_t)probe.bytes),
          *out = call->options.in_place ? in : NEW(call->context, char, (int64_t)probe.bytes);

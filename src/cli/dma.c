@@ -20,12 +20,10 @@ bool is_for_local_stores(const Invocation *call) {
                                           "ranks",    "exchange", "algorithm", "chunks", "node-ranks"};
     const Options *o = &call->options;
     bool is_dma = o->platform == PLATFORM_DMA;
-    for (int i = 0; i < (is_dma ? LENGTH(foreign) : LENGTH(own)); i++) {
-        const char *name = (is_dma ? foreign : own)[i];
-        if (is_option_given(o, name))
-            context_fail(call->context, WHORL_INVALID, "--%s %s --target dma", name,
-                         is_dma ? "does not go with" : "needs");
-    }
+    if (is_dma)
+        refuse_options(call->context, o, foreign, LENGTH(foreign), "does not go with --target dma");
+    else
+        refuse_options(call->context, o, own, LENGTH(own), "needs --target dma");
     if (is_dma && o->is_q15) context_fail(call->context, WHORL_INVALID, "--type q15 does not go with --target dma");
     return is_dma;
 }

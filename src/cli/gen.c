@@ -5,6 +5,7 @@
 #include "base/drafts.h"
 #include "base/files.h"
 #include "base/integers.h"
+#include "base/reals.h"
 #include "cli/dma.h"
 #include "cli/gpu.h"
 #include "cli/ranks/ranks.h"
@@ -32,8 +33,8 @@ Style style_of(const Invocation *call) {
 }
 
 Target c_target_of(const Invocation *call, whorl_type type) {
-    size_t real_bytes = call->options.is_q15 ? sizeof(int16_t) : type == WHORL_F32 ? sizeof(float) : sizeof(double);
-    return target_for(dialect_of(call), call->described ? &call->described->machine : NULL, (int)real_bytes);
+    int real_bytes = call->options.is_q15 ? (int)sizeof(int16_t) : real_bytes_of(type);
+    return target_for(dialect_of(call), call->described ? &call->described->machine : NULL, real_bytes);
 }
 
 void aim_at_c_target(Invocation *call, Request *request) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/integers.h"
+#include "base/reals.h"
 #include "cli/check.h"
 #include "cli/report.h"
 #include "gpu/plan.h"
@@ -53,8 +54,7 @@ void run_on_gpu(Invocation *call, const whorl_problem *problem, const void *in, 
 
 static const Bench *checked_bench(Invocation *call, const Term *formula, double *error) {
     whorl_problem problem = problem_for(call, call->formula);
-    Probe probe = probe_create(
-        &call->terms, &(Request){{.real_bytes = problem.type == WHORL_F32 ? sizeof(float) : sizeof(double)}, formula});
+    Probe probe = probe_create(&call->terms, &(Request){{.real_bytes = real_bytes_of(problem.type)}, formula});
     void *array = NEW(call->context, char, (int64_t)probe.bytes);
     probe_write_input(&probe, array);
     const Bench *b = set_up(call, &problem, array, formula->second.length ? probe.second : NULL);

@@ -1,6 +1,7 @@
 /* whorl gen and whorl explain for a GPU. */
 #include "cli/gpu.h"
 
+#include "base/reals.h"
 #include "gen/embedded.h"
 #include "gen/preamble.h"
 #include "gpu/compile.h"
@@ -14,9 +15,7 @@ static Request request_of(Invocation *call, const Term *formula) {
     const Options *o = &call->options;
     DeviceLimits limits = least_limits(gpu_api_of(o));
     if (o->shared_bytes) limits.shared_bytes = o->shared_bytes;
-    return contiguous_request(call->context,
-                              device_target(&limits, o->type == WHORL_F32 ? sizeof(float) : sizeof(double)), formula,
-                              o->in_place);
+    return contiguous_request(call->context, device_target(&limits, real_bytes_of(o->type)), formula, o->in_place);
 }
 
 void explain_for_gpu(Invocation *call) {

@@ -217,6 +217,11 @@ void read_options(Context *context, int count, char **words, Options *options) {
     if (options->is_q15) options->type = WHORL_F64;
 }
 
+void refuse_options(Context *context, const Options *options, const char *const *names, int count, const char *reason) {
+    for (int i = 0; i < count; i++)
+        if (is_option_given(options, names[i])) context_fail(context, WHORL_INVALID, "--%s %s", names[i], reason);
+}
+
 static void check_q15_applies(Context *context, const Options *o, Use use, const char *command) {
     static const char *const foreign[] = {"codelet", "library",   "effort", "norm",
                                           "scale",   "unordered", "raw",    "second"};
@@ -230,9 +235,7 @@ static void check_q15_applies(Context *context, const Options *o, Use use, const
         context_fail(context, WHORL_INVALID, "--type q15 is for whorl gen, run, explain and search");
     if (use & FOR_RUN && o->memory_bytes)
         context_fail(context, WHORL_INVALID, "whorl run --type q15 holds both arrays, so --memory does not apply");
-    for (int i = 0; i < LENGTH(foreign); i++)
-        if (is_option_given(o, foreign[i]))
-            context_fail(context, WHORL_INVALID, "--%s does not go with --type q15", foreign[i]);
+    refuse_options(context, o, foreign, LENGTH(foreign), "does not go with --type q15");
 }
 
 static void check_gpu_applies(Context *context, const Options *o, Use use, const char *command) {
@@ -247,9 +250,7 @@ static void check_gpu_applies(Context *context, const Options *o, Use use, const
             "a GPU is a --target of whorl gen for a whole formula and of explain, and a --device of run, bench "
             "and verify");
     if (o->is_q15) context_fail(context, WHORL_INVALID, "a GPU takes f32 and f64, not q15");
-    for (int i = 0; i < LENGTH(foreign); i++)
-        if (is_option_given(o, foreign[i]))
-            context_fail(context, WHORL_INVALID, "--%s does not go with a GPU", foreign[i]);
+    refuse_options(context, o, foreign, LENGTH(foreign), "does not go with a GPU");
 }
 
 void check_options_apply(Context *context, const Options *options, Use use, const char *command) {

@@ -81,6 +81,8 @@ static inline bool is_for_a_gpu(const Options *o) {
 void read_options(Context *context, int count, char **words, Options *options);
 void check_options_apply(Context *context, const Options *options, Use use, const char *command);
 bool is_option_given(const Options *options, const char *name);
+/* Fails on the first of these that is given, with its name and then the reason. */
+void refuse_options(Context *context, const Options *options, const char *const *names, int count, const char *reason);
 
 /* False unless it is one that a --space file may set. */
 bool set_option_for_space(Context *context, Options *options, const char *name, const char *value);

@@ -2,6 +2,7 @@
 #include "gpu/plan.h"
 
 #include "base/integers.h"
+#include "base/reals.h"
 #include "formula/syntax.h"
 #include "gpu/summary.h"
 #include "plan/request.h"
@@ -69,8 +70,8 @@ static void compile(Context *context, void *argument) {
     whorl_gpu_plan *plan = m->plan;
     context_use_default_arithmetic(context);
     Terms terms = {context, .data = problem_data(context, m->given)};
-    Request request = problem_request_on(
-        &terms, m->problem, device_target(&m->limits, m->problem->type == WHORL_F32 ? sizeof(float) : sizeof(double)));
+    Request request =
+        problem_request_on(&terms, m->problem, device_target(&m->limits, real_bytes_of(m->problem->type)));
     plan->facts.output_length = request.lengths[1];
     plan->in_place = m->problem->in_place;
     plan->alignment = element_bytes(&request.target);

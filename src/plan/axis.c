@@ -1,6 +1,7 @@
 #include "plan/axis.h"
 
 #include "base/integers.h"
+#include "base/reals.h"
 #include "formula/definition.h"
 #include "formula/filters.h"
 #include "formula/operands.h"
@@ -14,7 +15,7 @@ _Static_assert((int)WHORL_RDFT == TERM_RDFT && (int)WHORL_DCT1 == TERM_DCT1 && (
                "the kinds are in one order");
 
 Target problem_target(const Problem *problem) {
-    return (Target){machine_capped((Isa)problem->isa), problem->type == WHORL_F32 ? sizeof(float) : sizeof(double)};
+    return (Target){machine_capped((Isa)problem->isa), real_bytes_of(problem->type)};
 }
 
 long double axis_scale(const Problem *problem, int axis) {

@@ -1,6 +1,7 @@
 /* A stream in calls of any length, on a plan for one block. An unfinished block is run on a copy of the state, with
  * zeros for the samples still to come, on which no output that is due depends. */
 #include "base/integers.h"
+#include "base/reals.h"
 #include "base/text.h"
 #include "plan/plan.h"
 #include "plan/signals.h"
@@ -54,7 +55,7 @@ static void create(Context *context, void *argument) {
     f->block =
         round_up(fir->block ? checked_sum(context, fir->block, 0) : default_block(context, fir->tap_count / f->up),
                  f->down / gcd(f->up, f->down));
-    f->sample_bytes = (o->type == WHORL_F32 ? 4 : 8) * (fir->is_complex || o->input == WHORL_COMPLEX ? 2 : 1);
+    f->sample_bytes = real_bytes_of(o->type) * (fir->is_complex || o->input == WHORL_COMPLEX ? 2 : 1);
     state_signal(
         context,
         formatted(context, "FIR(taps, %lld, %lld, %lld)", (long long)f->block, (long long)f->up, (long long)f->down),

@@ -1,6 +1,7 @@
 #include "plan/problem.h"
 
 #include "base/integers.h"
+#include "base/reals.h"
 #include "formula/operands.h"
 #include "formula/parser.h"
 #include "formula/syntax.h"
@@ -41,7 +42,7 @@ static void check_choices(Context *context, const whorl_problem *given) {
         context_fail(context, WHORL_INVALID, "threads is %d; it must be from 0 to %d", given->threads, MAX_THREADS);
     if (!(given->time_limit >= 0)) context_fail(context, WHORL_INVALID, "time_limit must not be negative");
     if (given->timing_offset < 0 || given->timing_offset >= MAX_VECTOR_BYTES ||
-        given->timing_offset % (given->type == WHORL_F32 ? 4 : 8))
+        given->timing_offset % real_bytes_of(given->type))
         context_fail(context, WHORL_INVALID, "timing_offset must be a multiple of the real type's size, from 0 to 63");
     if (given->formula && (given->rank > 1 || given->n[0] || given->kind || given->kinds[0] || given->norm ||
                            given->unordered || given->opposite_sign))
@@ -106,7 +107,7 @@ static int threads_of(const whorl_problem *given) {
 }
 
 static int64_t bytes_of_values(const whorl_problem *given, const whorl_data *d) {
-    return min64(d->count, MAX_SIZE) * (given->type == WHORL_F32 ? 4 : 8) * (d->is_complex ? 2 : 1);
+    return min64(d->count, MAX_SIZE) * real_bytes_of(given->type) * (d->is_complex ? 2 : 1);
 }
 
 bool is_cacheable(const whorl_problem *given) {

@@ -164,8 +164,8 @@ static void add_long_axis(Planner *p, int axis) {
         add_trip(p, &trip, NO_ROOM);
     } else {
         Embedding e = embedding_of(ATOM(&p->call->terms, (TermKind)d->kind, d->n), p->problem->norm == WHORL_ORTHO);
-        bool is_one_trip = trip_lengths(e.length, p->longest_digit, (int64_t[MOST_TRIPS]){0}) ==
-                           1; /* by kinds, so with no real parts */
+        /* By kinds, so with no real parts. */
+        bool is_one_trip = trip_lengths(e.length, p->longest_digit, (int64_t[MOST_TRIPS]){0}) == 1;
         bool weighs_before = !weights_are_ones(&e.before, in.period);
         bool weighs_after = !weights_are_ones(&e.after, out.period) || (e.gives_real && is_one_trip);
         if (weighs_before) add_weights(p, axis, &e.before, in, plain(in.period), false);

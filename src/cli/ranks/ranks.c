@@ -16,12 +16,10 @@ bool is_for_several_ranks(Invocation *call) {
     const Term *formula = o->candidates.count || !strstr(call->formula, "dist") ? NULL : parse_given(call, NULL);
     if (formula && formula->kind == TERM_DIST && !o->ranks) o->ranks = (int)formula->param[0];
     if (o->ranks && o->is_q15) context_fail(call->context, WHORL_INVALID, "--type q15 does not go with several ranks");
-    for (int i = 0; i < (o->ranks ? LENGTH(need_none) : LENGTH(need_ranks)); i++) {
-        const char *name = (o->ranks ? need_none : need_ranks)[i];
-        if (is_option_given(o, name))
-            context_fail(call->context, WHORL_INVALID, "--%s %s --ranks", name,
-                         o->ranks ? "does not go with" : "needs");
-    }
+    if (o->ranks)
+        refuse_options(call->context, o, need_none, LENGTH(need_none), "does not go with --ranks");
+    else
+        refuse_options(call->context, o, need_ranks, LENGTH(need_ranks), "needs --ranks");
     return o->ranks;
 }
 

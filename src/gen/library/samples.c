@@ -2,6 +2,7 @@
 #include "gen/library/library.h"
 
 #include "base/integers.h"
+#include "base/reals.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,8 +82,5 @@ void library_draw_samples(Library *library) {
     for (TermKind kind = 0; kind <= TERM_IMDCT; kind++)
         for (whorl_type type = WHORL_F64; type <= WHORL_F32; type++)
             if (library->kinds >> kind & 1 && library->has_type[type])
-                draw(&(Drawer){library,
-                               kind,
-                               type == WHORL_F32 ? sizeof(float) : sizeof(double),
-                               {1, (unsigned short)kind, (unsigned short)type}});
+                draw(&(Drawer){library, kind, real_bytes_of(type), {1, (unsigned short)kind, (unsigned short)type}});
 }
