@@ -29,7 +29,13 @@ static void list_x86(Text *text, const Text *instructions) { ask_for(text, instr
 #endif
 
 #ifdef WHORL_HAVE_CAPSTONE
+#include "gpu/loading.h"
+
 #include <capstone/capstone.h>
+
+/* Linking it would cost every run of the tool megabytes of relocated tables. */
+#define CAPSTONE_FUNCTIONS(X) X(cs_open) X(cs_disasm) X(cs_free) X(cs_close)
+static struct { CAPSTONE_FUNCTIONS(AS_MEMBER) } capstone;
 
 typedef struct {
     csh handle;
@@ -39,15 +45,19 @@ typedef struct {
 
 static void close_listing(void *owned) {
     Listing *listing = owned;
-    if (listing->decoded) cs_free(listing->decoded, listing->count);
-    cs_close(&listing->handle);
+    if (listing->decoded) capstone.cs_free(listing->decoded, listing->count);
+    capstone.cs_close(&listing->handle);
 }
 
 static void list_arm64(Text *text, const Text *instructions) {
+    const char *failure = load_functions(formatted(text->context, "libcapstone.so.%d", CS_API_MAJOR),
+                                         (const char *const[]){CAPSTONE_FUNCTIONS(AS_NAME) NULL}, &capstone);
+    if (failure) context_fail(text->context, WHORL_INVALID, "listing AArch64 code needs Capstone: %s", failure);
     Listing *l = context_owned(text->context, sizeof *l, close_listing);
-    if (cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &l->handle) != CS_ERR_OK)
+    if (capstone.cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &l->handle) != CS_ERR_OK)
         context_fail(text->context, WHORL_INVALID, "this build of Capstone cannot list AArch64 code");
-    l->count = cs_disasm(l->handle, (const uint8_t *)instructions->bytes, instructions->length, 0, 0, &l->decoded);
+    l->count =
+        capstone.cs_disasm(l->handle, (const uint8_t *)instructions->bytes, instructions->length, 0, 0, &l->decoded);
     if (l->count * sizeof(uint32_t) != instructions->length) fail_at(text, l->count * sizeof(uint32_t));
     for (const cs_insn *in = l->decoded; in < l->decoded + l->count; in++)
         text_print(text, "%6zx  %s%s%s\n", (size_t)in->address, in->mnemonic, *in->op_str ? " " : "", in->op_str);

@@ -1,5 +1,6 @@
 /* CUDA's driver interface, and NVRTC. */
 #include "gpu/driver.h"
+#include "gpu/loading.h"
 
 #include <cuda.h>
 #include <nvrtc.h>

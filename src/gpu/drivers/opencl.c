@@ -1,5 +1,6 @@
 /* OpenCL 1.2. */
 #include "gpu/driver.h"
+#include "gpu/loading.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
